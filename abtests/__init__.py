@@ -1,0 +1,1 @@
+"""Reruns, experiments and comparisons."""

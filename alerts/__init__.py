@@ -1,0 +1,1 @@
+"""Alerts, their triage and their bugs."""

@@ -1,0 +1,1 @@
+"""Projects, their commits and their benchmark results."""

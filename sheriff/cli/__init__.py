@@ -1,0 +1,48 @@
+"""The `sheriff` command. Each module here that is listed in COMMANDS holds one subcommand, named `command`."""
+
+from importlib import import_module
+from typing import Any
+
+import click
+
+from ingest.errors import InputError
+from sheriff.cli.exits import BadInput
+
+COMMANDS = {
+    "serve": "serve",
+    "demo": "demo",
+    "project": "project",
+    "token": "token",
+    "import": "import_history",
+    "export": "export",
+    "upload": "upload",
+    "read": "read",
+    "detect": "detect",
+    "compare": "compare",
+    "ab": "ab",
+    "bisect": "bisect",
+}
+
+
+class LazyCommands(click.Group):
+    """Imports only the command that is asked for, so that a client does not wait for Django or SciPy."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        return import_module(f"{__name__}.{COMMANDS[cmd_name]}").command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except InputError as error:
+            raise BadInput(str(error)) from error
+
+
+@click.group(cls=LazyCommands)
+@click.version_option(package_name="sheriff")
+def main() -> None:
+    """Sheriff tells you which commit made your software slower."""
