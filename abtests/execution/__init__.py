@@ -1,0 +1,1 @@
+"""Running benchmarks: checkouts, environments and Dask clusters. Imports no Django."""

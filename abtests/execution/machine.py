@@ -1,0 +1,32 @@
+"""One benchmark runs on a machine at a time, whichever process, thread or user starts it."""
+
+import fcntl
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+# Not under $TMPDIR, which differs between users and CI jobs. A folder, because anyone who can read it can lock it.
+DEFAULT_LOCK = "/tmp/sheriff-machine.lock"
+
+
+@contextmanager
+def exclusive_machine(on_wait: Callable[[], object] = lambda: None) -> Iterator[None]:
+    """Waits until no other benchmark runs here, calling `on_wait` first if one does. Not re-entrant.
+
+    The kernel frees the lock when its holder dies. Containers on one host share it through $SHERIFF_MACHINE_LOCK.
+    """
+    folder = Path(os.environ.get("SHERIFF_MACHINE_LOCK", DEFAULT_LOCK))
+    folder.mkdir(parents=True, exist_ok=True)
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        if os.fstat(descriptor).st_uid == os.getuid():
+            os.fchmod(descriptor, 0o755)  # Whatever the umask, other users must be able to queue.
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            on_wait()
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)

@@ -1,0 +1,20 @@
+import threading
+
+from abtests.execution.machine import exclusive_machine
+
+
+def test_a_second_benchmark_waits_for_the_first(tmp_path, monkeypatch):
+    monkeypatch.setenv("SHERIFF_MACHINE_LOCK", str(tmp_path / "lock"))
+    waiting, events = threading.Event(), []
+
+    def second():
+        with exclusive_machine(on_wait=waiting.set):
+            events.append("second")
+
+    thread = threading.Thread(target=second)
+    with exclusive_machine():
+        thread.start()
+        assert waiting.wait(10)
+        events.append("first")
+    thread.join()
+    assert events == ["first", "second"]
