@@ -1,0 +1,43 @@
+"""The detectors by name. Each is a module with `detect` and `follow`."""
+
+from collections.abc import Iterator, Sequence
+from importlib import import_module
+from typing import Protocol, cast
+
+from alerts.detection.model import Change, Detection, History, Settings
+
+DETECTORS = {"default": "alerts.detection.default", "ttest": "alerts.detection.ttest"}
+
+DEFAULT_REACH = 200
+
+
+class Detector(Protocol):
+    def detect(self, histories: Sequence[History]) -> list[Detection]: ...
+
+    def follow(self, history: History) -> Iterator[tuple[int, list[Change]]]:
+        """(n, the changes that `detect` finds in the first n runs), after each push that may have altered them."""
+
+
+def load(detector: str) -> Detector:
+    return cast(Detector, import_module(DETECTORS[detector]))
+
+
+def detect(histories: Sequence[History], detector: str = "default") -> list[Detection]:
+    """The changes and the profile of each history. Pass many at once: the work is shared.
+
+    A drift of any length comes as one change, so there are no pieces to join. See `reach` for how much to load.
+    """
+    return load(detector).detect(histories)
+
+
+def reach(detector: str, settings: Settings) -> int | None:
+    """How far, in a series' own pushes, a value can bear on a change. None means the whole history.
+
+    A step depends only on the pushes within reach of its `end`, and a drift on those within reach of its range.
+    So after push d changed, load from 2 * reach before d, and trust the changes that end from reach before d on.
+
+    If a trusted change is a drift that starts less than reach after the first loaded push, it may be cut short.
+    Then load further back and detect again, until that is not so or the history is whole.
+    """
+    # The t-test's back window depends on the pushes since its last high score, and retriggers stretch nothing.
+    return DEFAULT_REACH if detector == "default" else None
