@@ -120,7 +120,9 @@ def _send(connection: Connection, name: str, query: Query) -> dict[str, Any]:
     except Refused as error:
         if error.status not in REFUSED_CONTENT:
             raise
-        return outcome | {"error": str(error)}
+        is_missing = str(error).partition(":")[0] in {"revision", "branch"} - query.keys()
+        advice = ". There is no git checkout here, so pass --revision and --branch." if is_missing else ""
+        return outcome | {"error": f"{error}{advice}"}
     return outcome | {"stored": reply["stored"], "repeated": status == 200, "warnings": reply["warnings"]}
 
 
@@ -132,7 +134,8 @@ def _report(outcome: dict[str, Any], origin: Origin, as_json: bool) -> None:
         click.echo(printable(f"Error: {name}: {outcome['error']}"), err=True)
     elif not as_json:
         what = "Already stored" if outcome["repeated"] else f"Stored {_count(outcome['stored'], 'result')} from"
-        click.echo(printable(f"{what} {name} for {origin.revision[:12]} on {origin.branch}."))
+        where = f" for {origin.revision[:12]} on {origin.branch}" if origin.revision and origin.branch else ""
+        click.echo(printable(f"{what} {name}{where}."))
 
 
 def _count(number: int, noun: str) -> str:

@@ -12,6 +12,8 @@ from sheriff.client.terminal import warn
 
 @dataclass(frozen=True)
 class Origin:
+    """With no checkout, revision and branch can be empty. The results file may still name them."""
+
     revision: str
     branch: str
     pull_request: int | None
@@ -32,8 +34,6 @@ def find_origin(
     if not revision and head and job.revision:
         revision = _measured_revision(repository, job, head, pull_request)
     revision = revision or job.revision or head or ""
-    if not revision:
-        raise InputError("There is no git checkout here to take the commit from. Pass --revision and --branch.")
     # A build number such as 1234 is a name of its own, though it may happen to start some commit's hash.
     found = repository.find(revision) if head and not re.fullmatch(r"[0-9a-fA-F]{1,6}", revision) else None
     branch = f"pull/{pull_request}" if pull_request else branch or job.branch or _branch(repository, head, found)
@@ -66,7 +66,7 @@ def _measured_revision(repository: Repository, job: Job, head: str, pull_request
 
 def _branch(repository: Repository, head: str | None, revision: str | None) -> str:
     if not head:
-        raise InputError("There is no git checkout here to take the branch from. Pass --branch or --pull-request.")
+        return ""
     branch = repository.current_branch()
     if not branch:
         raise InputError("The checkout is on no branch (a detached HEAD). Pass --branch or --pull-request.")
