@@ -3,7 +3,7 @@
 import fcntl
 import os
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 # Not under $TMPDIR, which differs between users and CI jobs. A folder, because anyone who can read it can lock it.
@@ -17,11 +17,19 @@ def exclusive_machine(on_wait: Callable[[], object] = lambda: None) -> Iterator[
     The kernel frees the lock when its holder dies. Containers on one host share it through $SHERIFF_MACHINE_LOCK.
     """
     folder = Path(os.environ.get("SHERIFF_MACHINE_LOCK", DEFAULT_LOCK))
+    with suppress(FileExistsError):
+        folder.mkdir(parents=True)
+        folder.chmod(0o755)  # Whatever the umask, other users must be able to queue.
+    with locked(folder, on_wait):
+        yield
+
+
+@contextmanager
+def locked(folder: Path, on_wait: Callable[[], object] = lambda: None) -> Iterator[None]:
+    """Holds a folder's lock, making the folder if need be. `on_wait` may raise, to refuse rather than wait."""
     folder.mkdir(parents=True, exist_ok=True)
     descriptor = os.open(folder, os.O_RDONLY)
     try:
-        if os.fstat(descriptor).st_uid == os.getuid():
-            os.fchmod(descriptor, 0o755)  # Whatever the umask, other users must be able to queue.
         try:
             fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:

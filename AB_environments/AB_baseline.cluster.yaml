@@ -1,0 +1,1 @@
+# The baseline's changes to ../cluster_kwargs.yaml.

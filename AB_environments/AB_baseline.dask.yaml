@@ -1,0 +1,1 @@
+# The baseline's Dask config. With none, Dask's defaults hold.

@@ -1,0 +1,4 @@
+# This arm's changes to ../cluster_kwargs.yaml, such as:
+#
+# small_cluster:
+#   n_workers: 8

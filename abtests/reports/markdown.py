@@ -1,0 +1,41 @@
+"""The report as GitHub's Markdown, for a job summary or a comment."""
+
+import re
+from collections.abc import Iterable
+
+from abtests.experiments.analysis import Analysis
+from abtests.reports import wording
+from ingest.formats.source import visible
+
+# An underscore within a word is not markup, and benchmark names are full of them.
+MARKUP = re.compile(r"[\\`*\[\]|~$#]|(?<![^\W_])_|_(?![^\W_])")
+# Entities, and a word joiner that keeps mentions and addresses from becoming links.
+ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "@": "@&#8288;"})
+USERS_COLUMNS = {"Arm", "Benchmark", "Metric", "Baseline", "New"}
+
+
+def render_markdown(analysis: Analysis) -> str:
+    table = wording.results_table(analysis)
+    lines = [f"## {escape(analysis.title)}", "", f"**{wording.tally(analysis)}** {wording.method(analysis)}", ""]
+    if analysis.arms:
+        lines += [*(f"- {escape(arm)}: {escape(about)}" for arm, about in analysis.arms.items()), ""]
+    if table.rows:
+        lines += [_row(table.headings), _row("---:" if numeric else "---" for numeric in table.numeric)]
+        is_users = [heading in USERS_COLUMNS for heading in table.headings]
+        for row in table.rows:
+            lines.append(_row(escape(cell) if users else cell for cell, users in zip(row, is_users, strict=True)))
+    lines += ["", "| Gate | Outcome | Reasons |", "| --- | --- | --- |"]
+    for gate in analysis.gates:
+        reasons = "; ".join(map(escape, wording.reasons(gate)))
+        lines.append(_row([escape(gate.name), f"**{wording.outcome(gate)}**", reasons]))
+    if analysis.warnings:
+        lines += ["", "### Warnings", "", *(f"- {escape(warning)}" for warning in analysis.warnings)]
+    return "\n".join(lines) + "\n"
+
+
+def escape(text: str) -> str:
+    return MARKUP.sub(r"\\\g<0>", visible(text)).translate(ENTITIES).replace("://", ":&#8288;//")
+
+
+def _row(cells: Iterable[str]) -> str:
+    return f"| {' | '.join(cells)} |"

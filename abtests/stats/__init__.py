@@ -1,0 +1,1 @@
+"""Samples to estimates, verdicts and gates. Imports no Django."""

@@ -1,0 +1,10 @@
+"""`sheriff ab`: a module per subcommand."""
+
+import click
+
+from sheriff.cli.ab import analyze, run
+
+
+@click.group("ab", commands=[run.command, analyze.command])
+def command() -> None:
+    """Paired A/B tests: is B slower than A?"""
