@@ -46,6 +46,7 @@ class Run(NamedTuple):
     job_url: str = ""
     machine: str = ""  # The CPU model, never the host name.
     tools: tuple[tuple[str, str], ...] = ()  # Sorted (name, version) pairs.
+    files: tuple[str, ...] = ()  # The files that the commit changed.
 
 
 class Result(NamedTuple):
@@ -58,8 +59,9 @@ class Result(NamedTuple):
 
 @dataclass(frozen=True)
 class Report:
-    """A file being read. `results` can be walked once and may raise InputError; `warnings` is whole after that."""
+    """A file being read. `results` can be walked once and may raise InputError; the lists are whole after that."""
 
     format: str
     results: Iterator[Result]
     warnings: list[str] = field(default_factory=list)
+    commits: list[Run] = field(default_factory=list)  # Commits that the file lists apart from any result.
