@@ -1,0 +1,43 @@
+"""A caller shows a token, or is signed in."""
+
+from typing import Any
+
+from django.contrib.auth.models import AnonymousUser, User
+from drf_spectacular.extensions import OpenApiAuthenticationExtension
+from rest_framework.authentication import BaseAuthentication
+from rest_framework.exceptions import AuthenticationFailed
+from rest_framework.permissions import BasePermission
+from rest_framework.request import Request
+
+from ingest.access import find_token
+from ingest.models import Token
+
+
+class BearerAuthentication(BaseAuthentication):
+    def authenticate(self, request: Request) -> tuple[AnonymousUser, Token] | None:
+        scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
+        if scheme.lower() != "bearer":
+            return None
+        if not (token := find_token(secret.strip())):
+            raise AuthenticationFailed("The token is not valid.")
+        return AnonymousUser(), token
+
+    def authenticate_header(self, request: Request) -> str:
+        return "Bearer"
+
+
+class BearerScheme(OpenApiAuthenticationExtension):
+    target_class = BearerAuthentication
+    name = "token"
+
+    def get_security_definition(self, auto_schema: Any) -> dict[str, str]:
+        return {"type": "http", "scheme": "bearer"}
+
+
+class IsKnown(BasePermission):
+    def has_permission(self, request: Request, view: Any) -> bool:
+        return request.auth is not None or request.user.is_authenticated
+
+
+def caller(request: Request) -> Token | User | AnonymousUser:
+    return request.auth if isinstance(request.auth, Token) else request.user

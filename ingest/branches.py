@@ -1,0 +1,116 @@
+"""Makes branches, and decides which of them raise alerts."""
+
+import re
+from fnmatch import fnmatchcase
+from typing import Any
+
+from ingest.errors import InputError
+from ingest.models import Branch, BranchPattern, Project
+from ingest.pending import owe_analysis
+from ingest.positions import name_head
+
+TRUNKS = ("main", "master")
+RELEASE_PRIORITY = 10
+PULL_REQUEST_BRANCH = re.compile(r"pull/([0-9]{1,9})")
+
+
+def get_branch(project: Project, name: str) -> Branch:
+    """Call it inside the project's lock."""
+    if branch := project.branches.filter(name=name).first():
+        return branch
+    branch = Branch(project=project, name=name, alerts=name in TRUNKS)
+    if pull := PULL_REQUEST_BRANCH.fullmatch(name):
+        branch.pull_request = int(pull[1])
+    else:
+        _apply_patterns(branch, list(project.branch_patterns.order_by("id")))
+    branch.save()
+    return branch
+
+
+def branch_name(name: str, pull_request: int | None) -> str:
+    """A pull request gets a branch of its own whatever it calls itself, since a fork's may be named `main`."""
+    return name if pull_request is None else f"pull/{pull_request}"
+
+
+def trunk(project: Project) -> Branch | None:
+    return project.branches.filter(name__in=TRUNKS).order_by("name").first()
+
+
+def is_pattern(name: str) -> bool:
+    return any(sign in name for sign in "*?[")  # Git allows none of these in a branch's name.
+
+
+def configure(project: Project, name: str, head: str | None = None, **wishes: Any) -> Branch | BranchPattern:
+    """Sets `alerts`, `priority` or `upstream` (a name) on a branch or pattern, or names a branch's head.
+
+    The first time, alerts go on, the trunk is the upstream and a release ranks first, unless the wishes say otherwise.
+    """
+    if head and is_pattern(name):
+        raise InputError("head: a pattern has none")
+    with project.locked():
+        if "upstream" in wishes:
+            wishes["upstream"] = _upstream(project, name, wishes["upstream"])
+        first_time: dict[str, Any] = {"alerts": True, "upstream": None if name in TRUNKS else trunk(project)}
+        first_time["priority"] = RELEASE_PRIORITY if name.startswith("release") else 0
+        if is_pattern(name):
+            pattern, _ = project.branch_patterns.update_or_create(
+                name=name, defaults=wishes, create_defaults=first_time | wishes
+            )
+            _reapply_patterns(project)
+            return pattern
+        branch = get_branch(project, name)
+        if head:
+            name_head(branch, head)
+        if wishes or not head:
+            before = _analysis_settings(branch)
+            is_new = not branch.configured and not branch.alerts
+            for field, value in ((first_time if is_new else {}) | wishes | {"configured": True}).items():
+                setattr(branch, field, value)
+            _save(branch, before)
+        return branch
+
+
+def delete_pattern(pattern: BranchPattern) -> None:
+    with pattern.project.locked():
+        pattern.delete()
+        _reapply_patterns(pattern.project)
+
+
+def _upstream(project: Project, name: str, upstream_name: str | None) -> Branch | None:
+    if not upstream_name:
+        return None
+    if is_pattern(upstream_name):
+        raise InputError("upstream: it must name one branch, not a pattern")
+    upstream = get_branch(project, upstream_name)
+    ancestor: Branch | None = upstream
+    for _ in range(project.branches.count()):
+        if ancestor and ancestor.name == name:
+            raise InputError(f"upstream: {name!r} would be downstream of itself")
+        ancestor = ancestor and ancestor.upstream
+    return upstream
+
+
+def _reapply_patterns(project: Project) -> None:
+    patterns = list(project.branch_patterns.order_by("id"))
+    for branch in project.branches.filter(configured=False, pull_request=None):
+        before = _analysis_settings(branch)
+        branch.alerts, branch.priority, branch.upstream = branch.name in TRUNKS, 0, None
+        _apply_patterns(branch, patterns)
+        _save(branch, before)
+
+
+def _apply_patterns(branch: Branch, patterns: list[BranchPattern]) -> None:
+    for pattern in patterns:
+        if fnmatchcase(branch.name, pattern.name):
+            branch.alerts, branch.priority = pattern.alerts, pattern.priority
+            branch.upstream_id = None if pattern.upstream_id == branch.id else pattern.upstream_id
+
+
+def _analysis_settings(branch: Branch) -> tuple[bool, int | None]:
+    return branch.alerts, branch.upstream_id
+
+
+def _save(branch: Branch, before: tuple[bool, int | None]) -> None:
+    branch.save()
+    if _analysis_settings(branch) != before:
+        owe_analysis(branch.series.all())

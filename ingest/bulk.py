@@ -1,0 +1,125 @@
+"""Moves many rows in and out of PostgreSQL or SQLite without building a model for each."""
+
+import csv
+import io
+import json
+from collections.abc import Iterable, Sequence
+from itertools import repeat
+from typing import Any
+
+import numpy as np
+import orjson
+from django.db import connection, models
+from numpy.typing import NDArray
+
+PLAIN_FIELDS = (models.IntegerField, models.FloatField, models.TextField, models.CharField, models.BooleanField)
+COPY_HEADER_BYTES = 19
+
+
+def on_postgresql() -> bool:
+    return connection.vendor == "postgresql"
+
+
+@models.ForeignObject.register_lookup
+@models.Field.register_lookup
+class AnyOf(models.Lookup):
+    """`field__any=values` is `field__in` with the whole list in one parameter: quicker, and without SQLite's limit."""
+
+    lookup_name = "any"
+    prepare_rhs = False
+
+    def as_postgresql(self, compiler: Any, connection: Any) -> tuple[str, list[Any]]:
+        column, params = self.process_lhs(compiler, connection)
+        values = list(self.rhs)
+        are_numbers = not values or not isinstance(values[0], str)
+        return f"{column} = ANY(%s)", [*params, "{" + ",".join(map(str, values)) + "}" if are_numbers else values]
+
+    def as_sqlite(self, compiler: Any, connection: Any) -> tuple[str, list[Any]]:
+        column, params = self.process_lhs(compiler, connection)
+        return f"{column} IN (SELECT value FROM json_each(%s))", [*params, json.dumps(list(self.rhs))]
+
+
+def insert(model: type[models.Model], count: int, /, **columns: Any) -> None:
+    """Inserts `count` rows. A column is a list, or one value for all rows; one left out gets its default."""
+    if not count:
+        return
+    fields = [field for field in model._meta.concrete_fields if not field.db_returning]
+    values = [_column(field, columns.pop(field.attname, field.get_default()), count) for field in fields]
+    assert not columns, f"unknown columns: {list(columns)}"
+    table, names = model._meta.db_table, ", ".join(f'"{field.column}"' for field in fields)
+    with connection.cursor() as cursor:
+        if on_postgresql():
+            text = io.StringIO()
+            csv.writer(text).writerows(zip(*values, strict=True))
+            text.seek(0)
+            never_null = ", ".join(f'"{field.column}"' for field in fields if not field.null)
+            with connection.wrap_database_errors:
+                cursor.copy_expert(
+                    f"COPY {table} ({names}) FROM STDIN (FORMAT csv, FORCE_NOT_NULL ({never_null}))", text
+                )
+        else:
+            marks = ", ".join(["%s"] * len(fields))
+            cursor.executemany(f"INSERT INTO {table} ({names}) VALUES ({marks})", list(zip(*values, strict=True)))
+
+
+def _column(field: models.Field, given: Any, count: int) -> Iterable[Any]:
+    if not isinstance(given, list):
+        return repeat(_cell(field, given), count)
+    if field.is_relation or isinstance(field, PLAIN_FIELDS):
+        return given
+    return [None if value is None else _cell(field, value) for value in given]
+
+
+def _cell(field: models.Field, value: Any) -> Any:
+    if value is None:
+        return None
+    if isinstance(field, models.JSONField):
+        return json.dumps(value)
+    if isinstance(field, models.BinaryField):
+        return "\\x" + value.hex() if on_postgresql() else value
+    return field.get_db_prep_value(value, connection)
+
+
+def update(rows: Sequence[models.Model], names: Iterable[str]) -> None:
+    """Saves some fields of many rows. Django's `bulk_update` takes seconds to build its SQL for a thousand."""
+    if not rows:
+        return
+    meta = rows[0]._meta
+    names = set(names)
+    fields = [field for field in meta.concrete_fields if field.attname in names or field.name in names]
+    with connection.cursor() as cursor:
+        if on_postgresql():
+            records = [{field.column: getattr(row, field.attname) for field in (meta.pk, *fields)} for row in rows]
+            assignments = ", ".join(f'"{field.column}" = new."{field.column}"' for field in fields)
+            cursor.execute(
+                f"UPDATE {meta.db_table} old SET {assignments} FROM json_populate_recordset(NULL::{meta.db_table}, %s)"
+                f" new WHERE old.{meta.pk.column} = new.{meta.pk.column}",
+                [orjson.dumps(records, option=orjson.OPT_SERIALIZE_NUMPY).decode()],
+            )
+        else:
+            assignments = ", ".join(f'"{field.column}" = %s' for field in fields)
+            columns = [_column(field, [getattr(row, field.attname) for row in rows], 0) for field in (*fields, meta.pk)]
+            sql = f"UPDATE {meta.db_table} SET {assignments} WHERE {meta.pk.column} = %s"
+            cursor.executemany(sql, list(zip(*columns, strict=True)))
+
+
+def fetch_array(sql: str, columns: Sequence[tuple[str, str]]) -> NDArray[Any]:
+    """The rows of a query without parameters or nulls. Each column is a name and "i4" or "f8", its type in SQL."""
+    with connection.cursor() as cursor, connection.wrap_database_errors:
+        if not on_postgresql():
+            return np.fromiter(cursor.execute(sql), dtype=list(columns))
+        data = io.BytesIO()
+        cursor.copy_expert(f"COPY ({sql}) TO STDOUT (FORMAT binary)", data)
+    # Each row is a count of fields, then a length and a big-endian value for each.
+    layout = [("fields", ">i2")]
+    for name, kind in columns:
+        layout += [(f"{name} length", ">i4"), (name, f">{kind}")]
+    rows = np.frombuffer(data.getbuffer()[COPY_HEADER_BYTES:-2], dtype=layout)
+    return rows[[name for name, _ in columns]].astype(list(columns))
+
+
+def refresh_statistics(*tables: type[models.Model]) -> None:
+    """After a large load, PostgreSQL's planner would take the tables for empty until autovacuum comes by."""
+    if on_postgresql():
+        with connection.cursor() as cursor:
+            cursor.execute(f"ANALYZE {', '.join(model._meta.db_table for model in tables)}")

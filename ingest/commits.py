@@ -1,0 +1,80 @@
+"""Records what is known of commits. Call it inside the project's lock."""
+
+from collections.abc import Iterable
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from django.utils import timezone
+
+from ingest import bulk
+from ingest.models import Branch, Revision
+from ingest.positions import place, reorder
+
+DESCRIPTION = ("first_parent", "merged", "time", "author", "message", "files")
+
+
+class Commit(NamedTuple):
+    revision: str
+    parent: str = ""
+    time: datetime | None = None
+    author: str = ""
+    message: str = ""
+    files: list[str] | None = None
+
+
+class Placed(NamedTuple):
+    revision_id: int
+    index_on_branch: int | None
+
+
+def record_commits(branch: Branch, commits: Iterable[Commit], overwrite: bool = False) -> dict[str, Placed]:
+    """Adds commits to a branch, and returns their places by name.
+
+    Results only fill in what is unknown; a list of revisions is trusted to `overwrite`.
+    """
+    described = _describe(commits)
+    project = branch.project
+    revisions = {revision.name: revision for revision in project.revisions.filter(name__any=described)}
+    reordered = [
+        revision.id for revision in revisions.values() if _amend(revision, described[revision.name], overwrite)
+    ]
+    if new := [name for name in described if name not in revisions]:
+        columns = {field: [described[name].get(field, _blank(field)) for name in new] for field in DESCRIPTION}
+        bulk.insert(Revision, len(new), project_id=project.id, name=new, received=timezone.now(), **columns)
+        revisions |= {revision.name: revision for revision in project.revisions.filter(name__any=new)}
+    if reordered:
+        for holder in project.branches.filter(positions__revision__any=reordered).distinct():
+            reorder(branch if holder == branch else holder)
+    indexes = place(branch, [revisions[name] for name in described])
+    return {name: Placed(revision.id, indexes[revision.id]) for name, revision in revisions.items()}
+
+
+def _describe(commits: Iterable[Commit]) -> dict[str, dict[str, Any]]:
+    """The known fields of each commit, in order of first mention."""
+    described: dict[str, dict[str, Any]] = {}
+    for commit in commits:
+        first, _, merged = commit.parent.partition(",")
+        values = (first, merged, commit.time, commit.author, commit.message, commit.files)
+        known = {field: value for field, value in zip(DESCRIPTION, values, strict=True) if value not in ("", None)}
+        earlier = described.get(commit.revision, {})
+        described[commit.revision] = known | earlier
+        if "time" in known and "time" in earlier:  # A later time is that of a rerun.
+            described[commit.revision]["time"] = min(known["time"], earlier["time"])
+    return described
+
+
+def _blank(field: str) -> object:
+    return None if field in ("time", "files") else ""
+
+
+def _amend(revision: Revision, known: dict[str, Any], overwrite: bool) -> bool:
+    """Returns whether the order of commits may have changed."""
+    changes = {
+        field: value
+        for field, value in known.items()
+        if getattr(revision, field) != value and (overwrite or getattr(revision, field) == _blank(field))
+    }
+    for field, value in changes.items():
+        setattr(revision, field, value)
+    revision.save(update_fields=changes)
+    return not changes.keys().isdisjoint(("first_parent", "merged", "time"))

@@ -1,0 +1,111 @@
+"""Loads the points of many series at once, in commit order, with a fixed number of queries."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ingest import bulk
+from ingest.formats import units
+from ingest.lineage import Ints, Lineage
+from ingest.models import Exclusion, Point, Run, Series
+
+COLUMNS = [("series", "i4"), ("revision", "i4"), ("run", "i4"), ("value", "f8")]
+LAST_ID = 2**31 - 1
+
+
+@dataclass(frozen=True)
+class Points:
+    """A series' points: oldest push first, and within a push in order of arrival."""
+
+    ranks: Ints  # In the lineage.
+    runs: Ints
+    values: NDArray[np.float64]
+    inherited: int = 0  # How many of the first points were measured on the upstream.
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+
+def load_points(
+    lineage: Lineage,
+    series: Sequence[Series],
+    from_ranks: Mapping[int, int] | None = None,
+    *,
+    with_excluded: bool = False,
+    with_upstream: bool = True,
+) -> dict[int, Points]:
+    """The points of series of one branch, by id, each from its entry in `from_ranks` on.
+
+    Before a series' first own point stand those of its twin on the upstream, so that a new branch has a baseline.
+    """
+    starts = {each.id: (from_ranks or {}).get(each.id, 0) for each in series}
+    own = _load(lineage, starts, len(lineage.revision_ids), with_excluded)
+    heirs = {each.key: each for each in series if with_upstream and starts[each.id] < lineage.shared}
+    if not heirs:
+        return own
+    twins = list(Series.objects.filter(branch_id=lineage.branch.upstream_id, key__any=heirs))
+    earlier = _load(lineage, {twin.id: starts[heirs[twin.key].id] for twin in twins}, lineage.shared, with_excluded)
+    for twin in twins:
+        heir = heirs[twin.key]
+        own[heir.id] = _prefixed(own[heir.id], earlier[twin.id], units.factor(twin.unit, heir.unit))
+    return own
+
+
+def machine_numbers(run_ids: Ints) -> Ints:
+    """A number for each run, shared by the runs on one machine model."""
+    distinct, inverse = np.unique(run_ids, return_inverse=True)
+    named = dict(Run.objects.filter(id__any=distinct.tolist()).exclude(machine="").values_list("id", "machine"))
+    _, numbers = np.unique([named.get(run_id, "") for run_id in distinct.tolist()], return_inverse=True)
+    return numbers[inverse]
+
+
+def fetch_rows(bounds: Mapping[int, tuple[int, int]]) -> NDArray[Any]:
+    """The COLUMNS of each series' points, between a lowest and a highest revision id, in no order."""
+    if not bounds:
+        return np.empty(0, dtype=COLUMNS)
+    wanted = ", ".join(f"({series_id:d}, {low:d}, {high:d})" for series_id, (low, high) in bounds.items())
+    return bulk.fetch_array(
+        f"""
+        WITH wanted(id, low, high) AS (VALUES {wanted})
+        SELECT series_id, revision_id, run_id, value FROM wanted CROSS JOIN {Point._meta.db_table}
+        WHERE series_id = wanted.id AND revision_id BETWEEN low AND high
+        """,
+        COLUMNS,
+    )
+
+
+def _load(lineage: Lineage, starts: dict[int, int], end: int, with_excluded: bool) -> dict[int, Points]:
+    # Revision ids mostly rise with rank, so a bound on them lets the index skip the old points.
+    reachable = lineage.revision_ids[:end]
+    lowest = np.append(np.minimum.accumulate(reachable[::-1])[::-1], LAST_ID)
+    highest = int(reachable.max(initial=0))
+    rows = fetch_rows({id: (int(lowest[min(start, end)]), highest) for id, start in starts.items()})
+    if not with_excluded:
+        excluded = list(Exclusion.objects.filter(series__any=starts).values_list("series_id", "run_id"))
+        if excluded:
+            rows = rows[~np.isin(_pair(rows["series"], rows["run"]), _pair(*np.array(excluded).T))]
+    ranks = lineage.ranks(rows["revision"])
+    places = _pair(rows["series"], ranks + 1)  # Points that are off the branch sort first, and are skipped.
+    order = np.lexsort((rows["run"], places))
+    places, ranks, runs, values = places[order], ranks[order], rows["run"][order].astype(np.int64), rows["value"][order]
+    ids = np.array(list(starts))
+    firsts = np.searchsorted(places, _pair(ids, np.array(list(starts.values())) + 1)).tolist()
+    lasts = np.searchsorted(places, _pair(ids, np.int64(end + 1))).tolist()
+    return {id: Points(ranks[a:b], runs[a:b], values[a:b]) for id, a, b in zip(starts, firsts, lasts, strict=True)}
+
+
+def _pair(high: Any, low: Any) -> Ints:
+    return (high.astype(np.int64) << 32) + low.astype(np.int64)
+
+
+def _prefixed(own: Points, earlier: Points, factor: float) -> Points:
+    count = int(np.searchsorted(earlier.ranks, own.ranks[0])) if len(own) else len(earlier)
+    return Points(
+        np.concatenate([earlier.ranks[:count], own.ranks]),
+        np.concatenate([earlier.runs[:count], own.runs]),
+        np.concatenate([earlier.values[:count] * factor, own.values]),
+        count,
+    )

@@ -1,0 +1,79 @@
+"""Projects, and who may use them."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from urllib.parse import quote
+
+from django.conf import settings
+from django.core.validators import RegexValidator
+from django.db import models, transaction
+from django.urls import reverse
+
+# Django's URLValidator refuses a host without a dot, as a Jenkins on an intranet has.
+web_address = RegexValidator(
+    r"\Ahttps?://[^\s/\\\[\]]+(/\S*)?\Z", "Enter an address that starts with http:// or https://."
+)
+
+
+class Project(models.Model):
+    name = models.SlugField(max_length=100, unique=True)
+    repository_url = models.CharField(max_length=500, blank=True, validators=[web_address])
+    detector = models.CharField(
+        max_length=20, default="default", choices=[("default", "Sheriff's"), ("ttest", "Perfherder's t-test")]
+    )
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("inbox", args=[self.name])
+
+    def commit_url(self, revision: str) -> str:
+        """GitHub, GitLab and Gitea all answer at /commit/HASH."""
+        if not self.repository_url:
+            return ""
+        return f"{self.repository_url.rstrip('/').removesuffix('.git')}/commit/{quote(revision, safe='')}"
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """A transaction in which nobody else changes this project.
+
+        Every writer takes this one lock, so none can deadlock. Parse, detect and call other services outside it.
+        """
+        with transaction.atomic():
+            Project.objects.select_for_update(no_key=True).values_list("id").get(id=self.id)
+            yield
+
+
+class Role(models.TextChoices):
+    """Each role may do all that the ones above it may."""
+
+    VIEWER = "viewer"
+    UPLOAD = "upload"
+    SHERIFF = "sheriff"
+    ADMINISTRATOR = "administrator"
+
+    def includes(self, other: "Role") -> bool:
+        return Role.values.index(self) >= Role.values.index(other)
+
+
+class Membership(models.Model):
+    project = models.ForeignKey(Project, models.CASCADE, related_name="memberships")
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="memberships")
+    role = models.CharField(max_length=20, choices=Role)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "user"], name="one_role_per_member")]
+
+
+class Token(models.Model):
+    ROLES = (Role.UPLOAD, Role.SHERIFF)
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="tokens")
+    role = models.CharField(max_length=20, choices=[(role.value, role.label) for role in ROLES])
+    name = models.CharField(max_length=100, blank=True)
+    digest = models.CharField(max_length=64, unique=True)
+    created = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return f"token {self.name or self.id}"

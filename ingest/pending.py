@@ -1,0 +1,80 @@
+"""The analyses that are owed. They live in the database, so a lost message or a killed worker only delays them."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from django.db import connection, transaction
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from ingest.models import Branch, PendingAnalysis, Series
+from ingest.signals import analysis_owed
+
+LEASE = timedelta(seconds=30)
+
+
+def owe_analysis(series: QuerySet[Series], from_index: int = 0) -> None:
+    """Notes that these series changed at a position or after it. Call it inside the project's lock."""
+    select, params = series.filter(branch__alerts=True).values_list("id", "branch_id").query.sql_with_params()
+    table = PendingAnalysis._meta.db_table
+    with connection.cursor() as cursor:
+        cursor.execute(
+            f"""
+            INSERT INTO {table} (series_id, branch_id, version, from_index, since)
+            SELECT changed.*, 1, %s, %s FROM ({select}) changed WHERE true
+            ON CONFLICT (series_id) DO UPDATE SET
+                version = {table}.version + 1,
+                from_index = CASE WHEN {table}.from_index < excluded.from_index
+                             THEN {table}.from_index ELSE excluded.from_index END
+            """,
+            [from_index, connection.ops.adapt_datetimefield_value(timezone.now()), *params],
+        )
+        if cursor.rowcount:
+            analysis_owed.send(Series)
+
+
+@dataclass(frozen=True)
+class Claim:
+    """Owed analyses on one branch that are this worker's until the lease ends. Both mappings are by series id."""
+
+    branch: Branch
+    leased_until: datetime
+    versions: dict[int, int]
+    from_indexes: dict[int, int]
+
+    def rows(self) -> QuerySet[PendingAnalysis]:
+        """Leaves out any that another worker took over after the lease ran out."""
+        return PendingAnalysis.objects.filter(series__any=self.versions, leased_until=self.leased_until)
+
+    def only(self, series_ids: list[int]) -> "Claim":
+        return Claim(self.branch, self.leased_until, {id: self.versions[id] for id in series_ids}, self.from_indexes)
+
+
+def claim(most: int) -> Claim | None:
+    """Leases the analysis that has waited longest, with others of its branch."""
+    now = timezone.now()
+    free = PendingAnalysis.objects.filter(Q(leased_until=None) | Q(leased_until__lt=now)).order_by("since", "series_id")
+    branch_id = free.values_list("branch_id", flat=True).first()
+    if branch_id is None:
+        return None
+    with transaction.atomic():
+        wanted = free.filter(branch_id=branch_id).select_for_update(skip_locked=True)
+        rows = list(wanted.values_list("series_id", "version", "from_index")[:most])
+        PendingAnalysis.objects.filter(series__any=[row[0] for row in rows]).update(leased_until=now + LEASE)
+    if not rows:
+        return None  # An upload holds them, and wakes a worker when it ends.
+    branch = Branch.objects.select_related("project").get(id=branch_id)
+    return Claim(branch, now + LEASE, {row[0]: row[1] for row in rows}, {row[0]: row[2] for row in rows})
+
+
+def settle(claim: Claim) -> set[int]:
+    """Ends a claim, in the transaction that stores its results. Returns the series that were still this worker's."""
+    by_outcome = defaultdict(list)
+    for series_id, version in claim.rows().select_for_update().values_list("series_id", "version"):
+        by_outcome[version == claim.versions[series_id]].append(series_id)
+    done, changed_meanwhile = by_outcome[True], by_outcome[False]
+    PendingAnalysis.objects.filter(series__any=done).delete()
+    if changed_meanwhile:
+        PendingAnalysis.objects.filter(series__any=changed_meanwhile).update(leased_until=None, since=timezone.now())
+    return {*done, *changed_meanwhile}

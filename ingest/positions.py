@@ -1,0 +1,150 @@
+"""Keeps a branch's stored order equal to `branch_order` of its commits. Call these inside the project's lock."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from django.db.models import F, Q
+
+from ingest import bulk
+from ingest.errors import InputError
+from ingest.formats.order import Commit, branch_order, left_behind
+from ingest.models import Branch, PendingAnalysis, Position, Revision
+from ingest.models.commits import joined_parents
+from ingest.pending import owe_analysis
+
+
+@dataclass
+class Member:
+    revision_id: int
+    commit: Commit
+    stored: tuple[int | None, int, bool] | None = None  # Its row's index, arrival and abandoned.
+
+
+def place(branch: Branch, revisions: Sequence[Revision]) -> dict[int, int | None]:
+    """Puts the revisions on the branch, and returns their indexes by id."""
+    ids = [revision.id for revision in revisions]
+    indexes = dict(branch.positions.filter(revision__any=ids).values_list("revision_id", "index"))
+    new = [revision for revision in revisions if revision.id not in indexes]
+    if not new:
+        return indexes
+    follows_the_known = [revision.id for revision in new] == ids[len(indexes) :]
+    start = _next_index(branch, new) if follows_the_known else None
+    if start is None:
+        indexes = _store(branch, _merge_arrivals(_members(branch), revisions))
+    else:
+        indexes |= _append(branch, new, start)
+    return indexes
+
+
+def reorder(branch: Branch) -> None:
+    _store(branch, _members(branch))
+
+
+def name_head(branch: Branch, head: str) -> None:
+    """Makes `head` the branch's last commit, as after a reset. Later commits extend the branch as usual."""
+    members = _members(branch)
+    commits = [member.commit for member in members]
+    if all(commit.name != head for commit in commits):
+        raise InputError(f"head: {head!r} is not a known commit of the branch {branch.name!r}")
+    dropped = left_behind(commits, head)
+    for member in members:
+        member.commit = member.commit._replace(abandoned=member.commit.name in dropped)
+    _store(branch, members)
+
+
+def _next_index(branch: Branch, new: list[Revision]) -> int | None:
+    """Where the new commits start if they simply extend the branch, as nearly all do. This spares a full sort."""
+    last = branch.positions.exclude(index=None).order_by("-index").values_list("index", "revision__name").first()
+    last_index, previous = last or (-1, "")
+    latest, gaps = branch.latest_time, []
+    for revision in new:
+        if revision.merged and previous in revision.merged.split(","):
+            return None
+        if not previous or revision.first_parent != previous:
+            if revision.time and latest and revision.time < latest:
+                return None
+            gaps += [revision.first_parent] if revision.first_parent else []
+        previous, latest = revision.name, _later(latest, revision.time)
+    names = [revision.name for revision in new]
+    if len({*gaps, *names}) < len(gaps) + len(names):
+        return None
+    # They must fill no gap and start no fork. A child of the last commit exists only if a head was named.
+    parents = [revision.first_parent for revision in new if revision.first_parent]
+    relatives = branch.project.revisions.filter(Q(first_parent__any=names + parents) | Q(name__any=gaps))
+    return None if branch.positions.filter(revision__in=relatives).exists() else last_index + 1
+
+
+def _append(branch: Branch, new: list[Revision], start: int) -> dict[int, int]:
+    ids, indexes = [revision.id for revision in new], list(range(start, start + len(new)))
+    arrivals = list(range(branch.arrivals, branch.arrivals + len(new)))
+    bulk.insert(Position, len(new), branch_id=branch.id, revision_id=ids, index=indexes, arrival=arrivals)
+    branch.arrivals += len(new)
+    branch.latest_time = _later(branch.latest_time, *(revision.time for revision in new))
+    branch.save(update_fields=["arrivals", "latest_time"])
+    return dict(zip(ids, indexes, strict=True))
+
+
+def _later(*times: datetime | None) -> datetime | None:
+    return max(filter(None, times), default=None)
+
+
+def _commit(name: str, first_parent: str, merged: str, time: datetime | None, abandoned: bool = False) -> Commit:
+    return Commit(name, joined_parents(first_parent, merged), time.timestamp() if time else None, abandoned)
+
+
+def _members(branch: Branch) -> list[Member]:
+    described = (f"revision__{field}" for field in ("name", "first_parent", "merged", "time"))
+    rows = branch.positions.order_by("arrival").values_list("revision_id", "index", "arrival", "abandoned", *described)
+    return [Member(row[0], _commit(row[4], row[5], row[6], row[7], row[3]), row[1:4]) for row in rows]
+
+
+def _merge_arrivals(members: list[Member], revisions: Sequence[Revision]) -> list[Member]:
+    """New commits arrive last. But where a history lists them before a known commit, its order is all there is."""
+    known = {member.revision_id for member in members}
+    before: defaultdict[int | None, list[Member]] = defaultdict(list)
+    next_known = None
+    for revision in reversed(revisions):
+        if revision.id in known:
+            next_known = revision.id
+        else:
+            commit = _commit(revision.name, revision.first_parent, revision.merged, revision.time)
+            before[None if revision.first_parent else next_known].append(Member(revision.id, commit))
+    merged = [each for member in members for each in (*reversed(before.get(member.revision_id, ())), member)]
+    return merged + before[None][::-1]
+
+
+def _store(branch: Branch, members: list[Member]) -> dict[int, int | None]:
+    order = {name: index for index, name in enumerate(branch_order([member.commit for member in members]))}
+    rows = {
+        member.revision_id: (order.get(member.commit.name), arrival, member.commit.abandoned)
+        for arrival, member in enumerate(members)
+    }
+    if changed := [member.revision_id for member in members if member.stored != rows[member.revision_id]]:
+        branch.positions.filter(revision__any=changed).delete()
+        index, arrival, abandoned = (list(column) for column in zip(*(rows[id] for id in changed), strict=True))
+        columns = {"revision_id": changed, "index": index, "arrival": arrival, "abandoned": abandoned}
+        bulk.insert(Position, len(changed), branch_id=branch.id, **columns)
+        _owe_what_moved(branch, {m.revision_id: (m.stored[0], rows[m.revision_id][0]) for m in members if m.stored})
+    times = [member.commit.time for member in members if member.commit.time is not None]
+    branch.arrivals = len(members)
+    branch.latest_time = datetime.fromtimestamp(max(times), UTC) if times else None
+    branch.save(update_fields=["arrivals", "latest_time"])
+    return {revision_id: row[0] for revision_id, row in rows.items()}
+
+
+def _owe_what_moved(branch: Branch, moves: dict[int, tuple[int | None, int | None]]) -> None:
+    """`moves` has each revision's old and new index. Commits that merely make room for others change no history."""
+    moved = {revision_id: move for revision_id, move in moves.items() if move[0] != move[1]}
+    if not moved:
+        return
+    first = min(index for move in moved.values() for index in move if index is not None)
+    PendingAnalysis.objects.filter(branch=branch, from_index__gt=first).update(
+        from_index=first, version=F("version") + 1
+    )
+    later = [id for id, move in moves.items() if any(index is not None and index >= first for index in move)]
+    measured = [moves[id] for id in set(branch.runs.filter(revision__any=later).values_list("revision_id", flat=True))]
+    kept = sorted((old, new) for old, new in measured if old is not None and new is not None)
+    if len(kept) < len(measured) or kept != sorted(kept, key=lambda move: move[1]):
+        owe_analysis(branch.series.all(), first)

@@ -1,0 +1,6 @@
+"""How the apps above learn what happened here. All are sent inside the project's lock."""
+
+from django.dispatch import Signal
+
+analysis_owed = Signal()
+series_merging = Signal()  # `old` is about to be deleted, and its points have gone to `heir`.

@@ -1,0 +1,42 @@
+"""An upload is all or nothing, durable when this returns, and safe to repeat."""
+
+import hashlib
+from typing import NamedTuple
+
+import numpy as np
+
+from ingest import formats
+from ingest.formats.table import Table
+from ingest.models import Project, Upload
+from ingest.parameters import Parameters, apply_parameters
+from ingest.storing import BranchWriter, series_numbers_by_branch
+
+
+class Receipt(NamedTuple):
+    stored: int
+    warnings: list[str]
+    is_repeat: bool = False
+
+
+def upload(project: Project, parameters: Parameters, body: bytes) -> Receipt:
+    table = apply_parameters(Table.from_report(formats.read(body, parameters.format or None)), parameters)
+    digest = _identity(parameters, body)
+    stored, warnings = 0, list(table.warnings)
+    with project.locked():
+        if Upload.objects.filter(project=project, digest=digest).exists():
+            return Receipt(0, warnings, is_repeat=True)
+        Upload.objects.create(project=project, digest=digest)
+        for branch_name, numbers in series_numbers_by_branch(table).items():
+            writer = BranchWriter(project, table, branch_name, imported=False)
+            if numbers:
+                stored += writer.write(np.flatnonzero(np.isin(table.series_index, numbers)))
+            warnings += writer.warnings
+    return Receipt(stored, warnings)
+
+
+def _identity(parameters: Parameters, body: bytes) -> str:
+    """Leaves out what was not given, so that a parameter added one day does not change old uploads' identity."""
+    given = sorted((name, str(value)) for name, value in vars(parameters).items() if value not in ("", None))
+    digest = hashlib.sha256(repr(given).encode())
+    digest.update(body)
+    return digest.hexdigest()
