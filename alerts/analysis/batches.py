@@ -1,0 +1,74 @@
+"""Does the analyses that are owed, a batch of one branch's series at a time."""
+
+import logging
+from collections.abc import Callable
+
+from django.db import DatabaseError, InterfaceError
+from django.db.models import Exists, OuterRef, Q
+
+from alerts.analysis.causes import explain
+from alerts.analysis.findings import describe_changes
+from alerts.analysis.profiles import store_failure, store_profiles
+from alerts.analysis.reconcile import reconcile
+from alerts.analysis.stretches import detect_changed
+from ingest import pending
+from ingest.lineage import load_lineage
+from ingest.models import Branch, Position, Series
+from ingest.pending import Claim
+
+logger = logging.getLogger(__name__)
+
+BATCH_SIZE = 500
+
+
+def analyse_owed(on_progress: Callable[[int], None] = lambda count: None) -> None:
+    while claim := pending.claim(BATCH_SIZE):
+        _analyse_around_failures(claim)
+        on_progress(len(claim.versions))
+
+
+def _analyse_around_failures(claim: Claim) -> None:
+    """Halves a batch that fails until the series at fault stands alone, so that it stalls no other."""
+    try:
+        analyse(claim)
+    except (DatabaseError, InterfaceError):
+        raise  # No series' fault: the lease runs out and the batch is tried again.
+    except Exception as error:
+        ids = list(claim.versions)
+        if len(ids) > 1:
+            _analyse_around_failures(claim.only(ids[: len(ids) // 2]))
+            _analyse_around_failures(claim.only(ids[len(ids) // 2 :]))
+            return
+        logger.exception("The analysis of series %s failed", ids[0])
+        with claim.branch.project.locked():
+            for series_id in pending.settle(claim):
+                store_failure(series_id, error)
+
+
+def analyse(claim: Claim) -> None:
+    branch = claim.branch
+    lineage = load_lineage(branch)
+    stretches = detect_changed(lineage, claim.from_indexes, list(claim.versions))
+    findings = {stretch.series.id: describe_changes(lineage, stretch) for stretch in stretches}
+    explain(branch, [finding for found in findings.values() for finding in found])
+    with branch.project.locked():
+        still_ours = pending.settle(claim)
+        stretches = [stretch for stretch in stretches if stretch.series.id in still_ours]
+        reconcile(lineage, stretches, findings)
+        store_profiles(lineage, stretches)
+        _owe_heirs(branch, [stretch.series.key for stretch in stretches], min(claim.from_indexes.values()))
+
+
+def _owe_heirs(branch: Branch, keys: list[int], from_index: int) -> None:
+    """A branch that forked at a changed commit or after it has inherited a changed baseline."""
+    heirs = list(branch.downstream.filter(alerts=True).values_list("id", flat=True))
+    if not heirs:
+        return
+    changed = branch.positions.filter(index__gte=from_index)
+    forks = Position.objects.filter(branch=OuterRef("id")).filter(
+        Q(index=0, revision__first_parent__in=changed.values("revision__name"))
+        | Q(revision__in=changed.values("revision"))
+    )
+    forked = [heir.id for heir in Branch.objects.filter(Exists(forks), id__any=heirs) if heir.id != branch.upstream_id]
+    if forked:
+        pending.owe_analysis(Series.objects.filter(branch__any=forked, key__any=keys))

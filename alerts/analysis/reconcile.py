@@ -1,0 +1,109 @@
+"""Brings stored alerts in line with what the detector found, and never undoes what a person decided."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from alerts.analysis.findings import Finding
+from alerts.analysis.grouping import regroup
+from alerts.analysis.machines import suspect_machines
+from alerts.analysis.stretches import Stretch
+from alerts.analysis.ties import retie
+from alerts.detection import Span, match
+from alerts.log import log_by_machine
+from alerts.models import Alert, Standing
+from alerts.summaries import refresh
+from alerts.wording import counted
+from ingest import bulk
+from ingest.lineage import OFF_BRANCH, Lineage
+
+FIELDS = [field.attname for field in Alert._meta.concrete_fields]
+GROUPING_FIELDS = {"previous_revision_id", "revision_id", "kind", "cause", "withdrawn", "standing"}
+
+
+def reconcile(lineage: Lineage, stretches: Sequence[Stretch], findings: Mapping[int, list[Finding]]) -> None:
+    """Call it inside the project's lock."""
+    stored = list(Alert.objects.filter(series__any=[stretch.series.id for stretch in stretches]).order_by("id"))
+    as_loaded = {alert.id: _state(alert) for alert in stored}
+    by_series = defaultdict(list)
+    for alert in stored:
+        by_series[alert.series_id].append(alert)
+    new = []
+    for stretch in stretches:
+        new += _follow(lineage, stretch, by_series[stretch.series.id], findings[stretch.series.id])
+
+    def edits(alert: Alert) -> set[str]:
+        return {name for name, old in as_loaded[alert.id].items() if getattr(alert, name) != old}
+
+    edited = {alert.id: names for alert in stored if (names := edits(alert))}
+    if not new and not edited:
+        return
+    moved = [alert for alert in stored if not GROUPING_FIELDS.isdisjoint(edited.get(alert.id, ()))]
+    bulk.update([alert for alert in stored if alert.id in edited], set().union(*edited.values()))
+    regrouped = regroup(lineage, new, {alert.summary_id for alert in moved})
+    changed = [*new, *(alert for alert in stored if alert.id in edited)]
+    affected = regrouped | {alert.summary_id for alert in changed}
+    affected |= retie(lineage.branch.project, {alert.series_id for alert in changed})
+    _log_departures(lineage, [alert for alert in moved if "standing" in edited[alert.id]])
+    suspect_machines(lineage.branch, regrouped)
+    refresh(lineage.branch.project, affected, moved=regrouped)
+
+
+def _state(alert: Alert) -> dict[str, Any]:
+    return {name: getattr(alert, name) for name in FIELDS}
+
+
+def _follow(lineage: Lineage, stretch: Stretch, alerts: list[Alert], findings: list[Finding]) -> list[Alert]:
+    """Updates one series' alerts in memory, and returns the new ones."""
+    candidates, spans = [], []
+    for alert in alerts:
+        start, end = lineage.rank(alert.found_start_id), lineage.rank(alert.found_end_id)
+        if end == OFF_BRANCH:
+            _lose(alert, Standing.OFF_BRANCH)
+        elif end >= stretch.trusted_from:
+            candidates.append(alert)
+            last = stretch.push_number(end)
+            first = last - 1 if start == OFF_BRANCH else stretch.push_number(start)
+            spans.append(Span(first, last, alert.after > alert.before))
+    pairs = match(spans, [finding.span for finding in findings])
+    matched = set(pairs.values())
+    for index, alert in enumerate(candidates):
+        if index not in matched and alert.standing != Standing.BY_HAND:
+            _lose(alert, Standing.UNDETECTED)
+    raised = []
+    for index, finding in enumerate(findings):
+        if index in pairs:
+            _update(candidates[pairs[index]], finding)
+        else:
+            raised.append(Alert(series=stretch.series, historical=finding.facts["historical"]))
+            _update(raised[-1], finding)
+    return raised
+
+
+def _lose(alert: Alert, standing: Standing) -> None:
+    if alert.standing != standing:
+        alert.withdrawn = alert.withdrawn or not alert.is_kept_by_hand
+        alert.standing = standing
+
+
+def _update(alert: Alert, finding: Finding) -> None:
+    settled = ("historical", "kind", "cause") if alert.pinned else ("historical",)
+    for name, value in finding.facts.items():
+        if name not in settled:
+            setattr(alert, name, value)
+    if not alert.pinned:
+        alert.previous_revision_id, alert.revision_id = alert.found_start_id, alert.found_end_id
+    alert.standing = Standing.BY_HAND if alert.standing == Standing.BY_HAND else Standing.DETECTED
+    alert.withdrawn = False
+
+
+def _log_departures(lineage: Lineage, alerts: list[Alert]) -> None:
+    counts = Counter((alert.summary_id, alert.standing, alert.withdrawn) for alert in alerts)
+    entries = []
+    for (summary_id, standing, withdrawn), count in counts.items():
+        if standing == Standing.DETECTED:
+            entries.append((summary_id, f"detected {counted(count, 'alert')} again"))
+        else:
+            reason = Standing(standing).label.lower()
+            entries.append((summary_id, f"{'withdrew' if withdrawn else 'marked'} {counted(count, 'alert')}: {reason}"))
+    log_by_machine(lineage.branch.project, entries)

@@ -1,0 +1,48 @@
+"""Ties alerts to each other: a regression to its recovery, and to its original on another branch."""
+
+from collections import defaultdict
+from collections.abc import Collection
+
+from alerts.analysis.downstream import link_downstream
+from alerts.detection import recoveries
+from alerts.models import Alert, AlertStatus, Standing
+from ingest import bulk
+from ingest.models import Position, Project, Series
+
+FIELDS = ("recovered_by_id", "is_recovery", "status", "related_summary_id")
+
+
+def retie(project: Project, series_ids: Collection[int]) -> set[int]:
+    """Ties these series' alerts afresh, and sets the statuses that follow. Returns the summaries affected."""
+    if not series_ids:
+        return set()
+    series = {
+        row[0]: row[1:] for row in Series.objects.filter(id__any=series_ids).values_list("id", "branch_id", "key")
+    }
+    alerts = list(Alert.objects.filter(series__any=series_ids).prefetch_related("original"))
+    positions = Position.objects.filter(revision__any={alert.found_end_id for alert in alerts}).exclude(index=None)
+    indexes = {(row[0], row[1]): row[2] for row in positions.values_list("branch_id", "revision_id", "index")}
+    real = defaultdict(list)
+    for alert in sorted(alerts, key=lambda a: (indexes.get((series[a.series_id][0], a.found_end_id), -1), a.id)):
+        if _is_real(alert):
+            real[alert.series_id].append(alert)
+    undone_by = {
+        changes[regression].id: changes[improvement].id
+        for changes in real.values()
+        for regression, improvement in recoveries(changes).items()
+    }
+    recovering, edited, affected = set(undone_by.values()), [], set()
+    for alert in alerts:
+        old = [getattr(alert, name) for name in FIELDS]
+        alert.recovered_by_id, alert.is_recovery = undone_by.get(alert.id), alert.id in recovering
+        alert.choose_status()
+        if old != [getattr(alert, name) for name in FIELDS]:
+            edited.append(alert)
+            affected |= {alert.summary_id, old[-1], alert.related_summary_id}
+    bulk.update(edited, FIELDS)
+    return affected - {None} | link_downstream(project, [key for _, key in series.values()])
+
+
+def _is_real(alert: Alert) -> bool:
+    is_current = alert.standing in (Standing.DETECTED, Standing.BY_HAND) and not alert.withdrawn
+    return is_current and alert.status != AlertStatus.INVALID

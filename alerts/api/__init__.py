@@ -1,0 +1,1 @@
+"""The endpoints for series, alerts and their triage."""

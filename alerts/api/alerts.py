@@ -1,0 +1,100 @@
+from typing import Any
+
+import django_filters as filters
+from django.db.models import QuerySet
+from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import extend_schema
+from rest_framework import mixins, serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from alerts.api.log import ActionBody
+from alerts.models import Alert, AlertStatus
+from alerts.triage.commands import AlertChanges, change_alerts
+from alerts.triage.placing import raise_alert
+from ingest.api import fields
+from ingest.api.base import ProjectView
+
+
+class AlertBody(serializers.ModelSerializer):
+    name = serializers.CharField(source="series.name")
+    metric = serializers.CharField(source="series.metric")
+    platform = serializers.CharField(source="series.platform")
+    unit = serializers.CharField(source="series.unit")
+    branch = serializers.CharField(source="series.branch.name")
+    revision = serializers.CharField(source="revision.name")
+    previous_revision = serializers.CharField(source="previous_revision.name")
+    threshold = serializers.FloatField(source="threshold_amount")
+    recovered = serializers.BooleanField()
+
+    class Meta:
+        model = Alert
+        fields = [
+            *("id", "summary", "series", "name", "metric", "platform", "branch", "revision", "previous_revision"),
+            *("kind", "percent", "is_regression", "status", "related_summary", "starred", "created"),
+            *("unit", "before", "after", "low", "high", "noise", "threshold", "threshold_kind", "threshold_source"),
+            *("cause", "differences", "standing", "withdrawn", "historical"),
+            *("recovered", "recovered_by", "is_recovery", "original", "excess"),
+        ]
+
+
+class AlertFilter(filters.FilterSet):
+    branch = filters.CharFilter("series__branch__name")
+    status = filters.ChoiceFilter(choices=AlertStatus.choices)
+    name = filters.CharFilter("series__name", strip=False)
+    summary = fields.IdFilter("summary_id")
+    series = fields.IdFilter("series_id")
+    is_regression = filters.BooleanFilter()
+
+
+class NewAlert(serializers.Serializer):
+    series = fields.row_id()
+    revision = fields.label(help_text="The first push with the new level.")
+
+
+class ManyAlertChanges(AlertChanges):
+    ids = fields.row_ids()
+
+
+class AlertView(ProjectView):
+    serializer_class = AlertBody
+    queryset = Alert.objects.none()
+
+    def alerts(self) -> QuerySet[Alert]:
+        # Many alerts share a few commits and branches, so those are fetched once each.
+        alerts = Alert.objects.filter(summary__project=self.project).select_related("series").defer("sparkline")
+        return alerts.prefetch_related("series__branch", "revision", "previous_revision")
+
+
+class Alerts(mixins.ListModelMixin, AlertView):
+    filterset_class = AlertFilter
+
+    def get(self, request: Request, **_: Any) -> Response:
+        """Regressions and improvements, without the withdrawn."""
+        self.queryset = self.alerts().filter(withdrawn=False)
+        return self.list(request)
+
+    @extend_schema(request=NewAlert, responses={201: AlertBody})
+    def post(self, request: Request, **_: Any) -> Response:
+        """Raises an alert by hand."""
+        given = self.validated(NewAlert, request.data)
+        alert, _action = raise_alert(self.project, self.actor, given["series"], given["revision"])
+        return Response(AlertBody(self.alerts().get(id=alert.id)).data, 201)
+
+    @extend_schema(operation_id="alerts_update_many", request=ManyAlertChanges, responses=ActionBody(many=True))
+    def patch(self, request: Request, **_: Any) -> Response:
+        """Changes many alerts, and lists the actions that were logged."""
+        wishes = self.validated(ManyAlertChanges, request.data)
+        actions = change_alerts(self.project, self.actor, wishes["ids"], wishes)
+        return Response({"results": ActionBody(actions, many=True).data, "next": None})
+
+
+class AlertDetail(AlertView):
+    def get(self, request: Request, id: int, **_: Any) -> Response:
+        return Response(AlertBody(get_object_or_404(self.alerts(), id=id)).data)
+
+    @extend_schema(request=AlertChanges)
+    def patch(self, request: Request, id: int, **_: Any) -> Response:
+        get_object_or_404(self.alerts(), id=id)
+        change_alerts(self.project, self.actor, [id], self.validated(AlertChanges, request.data))
+        return self.get(request, id)

@@ -1,0 +1,83 @@
+"""Decides each series' threshold and direction: a sheriff's rule, else the upload's own setting, else the default."""
+
+import fnmatch
+import re
+from collections.abc import Callable, Iterable
+from functools import lru_cache
+
+from django.db.models import QuerySet
+
+from alerts.detection import Settings, Threshold
+from alerts.log import log
+from alerts.models import Rule
+from ingest.models import Project, Series
+from ingest.pending import owe_analysis
+
+WINDOWS = ("min_back_window", "max_back_window", "fore_window")
+
+
+@lru_cache(maxsize=4096)
+def _matcher(pattern: str) -> Callable[[str], object]:
+    """Brackets and question marks are common in benchmark names, so only the star is special."""
+    return re.compile(fnmatch.translate(re.sub(r"([\[?])", r"[\1]", pattern or "*"))).match
+
+
+def covers(rule: Rule, name: str, metric: str, platform: str, branch: str) -> bool:
+    pairs = ((rule.name, name), (rule.metric, metric), (rule.platform, platform), (rule.branch, branch))
+    return all(_matcher(pattern)(text) for pattern, text in pairs)
+
+
+def load_rules(project: Project) -> list[Rule]:
+    return list(project.rules.order_by("id"))
+
+
+def settings_for(series: Series, branch_name: str, rules: Iterable[Rule]) -> Settings:
+    """`rules` is oldest first."""
+    alerting, threshold, lower_is_better = series.alerting, Threshold(), series.lower_is_better
+    if not alerting.enabled:
+        threshold = Threshold(kind="off", source="upload")
+    elif alerting.threshold is not None:
+        threshold = Threshold(alerting.threshold, "absolute" if alerting.absolute else "percent", "upload")
+    for rule in rules:
+        if covers(rule, series.name, series.metric, series.platform, branch_name):
+            if rule.kind:
+                threshold = Threshold(rule.amount or 0.0, rule.kind, "rule")  # type: ignore[arg-type]
+            if rule.lower_is_better is not None:
+                lower_is_better = rule.lower_is_better
+    windows = {name: size for name in WINDOWS if (size := getattr(alerting, name))}
+    return Settings(lower_is_better, threshold, **windows)
+
+
+def covered_series(rule: Rule) -> QuerySet[Series]:
+    candidates = Series.objects.filter(branch__project_id=rule.project_id, branch__pull_request=None)
+    if rule.name and "*" not in rule.name:
+        candidates = candidates.filter(name=rule.name)
+    rows = candidates.values_list("id", "name", "metric", "platform", "branch__name")
+    return Series.objects.filter(id__any=[row[0] for row in rows if covers(rule, *row[1:])])
+
+
+def save_rule(rule: Rule, actor: str) -> None:
+    """Stores a new or edited rule, and analyses again what it covers or covered."""
+    with rule.project.locked():
+        if stored := Rule.objects.filter(id=rule.id).first():
+            owe_analysis(covered_series(stored))
+        rule.save()
+        owe_analysis(covered_series(rule))
+        log(rule.project, actor, f"set a rule: {describe(rule)}")
+
+
+def delete_rule(rule: Rule, actor: str) -> None:
+    with rule.project.locked():
+        owe_analysis(covered_series(rule))
+        rule.delete()
+        log(rule.project, actor, f"deleted a rule: {describe(rule)}")
+
+
+def describe(rule: Rule) -> str:
+    effects = {"percent": [f"threshold {rule.amount or 0:g}%"], "absolute": [f"threshold {rule.amount or 0:g}"]}
+    parts = ["no alerts"] if rule.kind == "off" else effects.get(rule.kind, [])
+    if rule.lower_is_better is not None:
+        parts.append("lower is better" if rule.lower_is_better else "higher is better")
+    scope = " ".join(filter(None, [rule.name, rule.metric]))
+    places = "".join(f" on {place}" for place in (rule.platform, rule.branch) if place)
+    return f"{', '.join(parts)} for {scope}{places}"

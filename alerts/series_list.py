@@ -1,0 +1,48 @@
+"""A project's series, each with the threshold and direction that apply to it now."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import django_filters as filters
+from django.db.models import Q, QuerySet
+
+from alerts.detection import Threshold
+from alerts.models import SeriesProfile
+from alerts.rules import load_rules, settings_for
+from ingest.models import Project, Series
+
+
+class SeriesFilter(filters.FilterSet):
+    branch = filters.CharFilter("branch__name")
+    name = filters.CharFilter(strip=False)
+    platform = filters.CharFilter()
+    q = filters.CharFilter(method="search", help_text="Words that are all in its name, metric, platform or options.")
+
+    def search(self, series: QuerySet[Series], name: str, text: str) -> QuerySet[Series]:
+        for word in text.split()[:10]:
+            places = (Q(**{f"{field}__icontains": word}) for field in ("name", "metric", "platform", "options"))
+            series = series.filter(Q(*places, _connector=Q.OR))
+        return series
+
+
+class SeriesState(NamedTuple):
+    series: Series
+    profile: SeriesProfile  # Blank until the first analysis.
+    threshold: Threshold
+    lower_is_better: bool
+
+
+def project_series(project: Project) -> QuerySet[Series]:
+    return Series.objects.filter(branch__project=project).select_related("profile").prefetch_related("branch")
+
+
+def states_of(project: Project, series: Iterable[Series]) -> list[SeriesState]:
+    rules, states = load_rules(project), []
+    for each in series:
+        settings = settings_for(each, each.branch.name, rules)
+        profile = getattr(each, "profile", None) or SeriesProfile()
+        is_raised = settings.threshold.source == "default" and profile.threshold_source == "noise"
+        states.append(
+            SeriesState(each, profile, profile.threshold if is_raised else settings.threshold, settings.lower_is_better)
+        )
+    return states

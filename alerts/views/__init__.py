@@ -1,0 +1,1 @@
+"""The sheriff's pages."""

@@ -1,0 +1,80 @@
+from collections import defaultdict
+from typing import NamedTuple
+
+from django.core.paginator import Paginator
+from django.db.models import Case, Q, QuerySet, When, Window
+from django.db.models.functions import RowNumber
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.urls import reverse
+from django.utils import timezone
+
+from alerts.inbox import STATES, SummaryFilter, ranked
+from alerts.models import Alert, AlertStatus, Summary
+from alerts.suspects import Suspects, load_suspects
+from alerts.triage.labels import assignable
+from ingest.access import ProjectRequest, project_page
+from ingest.models import PendingAnalysis, Series
+
+ROWS_PER_PAGE = 20
+ALERTS_PER_ROW = 3
+SUSPECTS_PER_ROW = 2
+# Regressions first, and of those the ones that still need a verdict.
+MOST_TELLING = ["-is_regression", Case(When(status=AlertStatus.UNTRIAGED, then=0), default=1), "-size", "id"]
+
+
+class Row(NamedTuple):
+    summary: Summary
+    alerts: list[Alert]
+    suspects: Suspects
+
+    @property
+    def more_alerts(self) -> int:
+        return max(0, self.summary.regressions + self.summary.improvements - len(self.alerts))
+
+
+@project_page()
+def inbox(request: ProjectRequest) -> HttpResponse:
+    project = request.project
+    filters = SummaryFilter(request.GET, ranked(project))
+    page = Paginator(filters.qs.values_list("id", flat=True), ROWS_PER_PAGE).get_page(request.GET.get("page"))
+    summaries = with_relations(ranked(project).filter(id__any=list(page)))
+    series = Series.objects.filter(branch__project=project)
+    context = {
+        "rows": rows_for(list(summaries), filters.wanted_alerts),
+        "page": page,
+        "given": filters.form.cleaned_data,
+        "is_filtered": any(value not in ("", None) for value in filters.form.cleaned_data.values()),
+        "states": STATES,
+        "branches": project.branches.filter(alerts=True).order_by("-priority", "name").values_list("name", flat=True),
+        "platforms": series.exclude(platform="").order_by("platform").values_list("platform", flat=True).distinct(),
+        "people": assignable(project).values_list("username", flat=True),
+        "today": timezone.now().date(),
+    }
+    if not summaries:
+        context |= {
+            "has_results": series.filter(branch__alerts=True).exists(),
+            "quiet_branches": project.branches.filter(alerts=False, pull_request=None)[:5],
+            "pending": PendingAnalysis.objects.filter(branch__project=project).count(),
+            "upload_url": request.build_absolute_uri(reverse("api-results", args=[project.name])),
+        }
+    return render(request, "alerts/inbox.html", context)
+
+
+def with_relations(summaries: QuerySet[Summary]) -> QuerySet[Summary]:
+    unshown = (f"{key}__{field}" for key in ("revision", "previous_revision") for field in ("message", "files"))
+    return summaries.select_related("branch", "revision", "previous_revision", "assignee").defer(*unshown)
+
+
+def rows_for(summaries: list[Summary], wanted: Q | None = None) -> list[Row]:
+    """What `parts/row.html` shows of each summary. The queries do not grow with summaries or alerts."""
+    emptied = [summary.id for summary in summaries if summary.withdrawn]
+    alerts = Alert.objects.filter(Q(withdrawn=False) | Q(summary__any=emptied), wanted or Q())
+    place = Window(RowNumber(), partition_by="summary", order_by=MOST_TELLING)
+    first_few = alerts.filter(summary__any=[summary.id for summary in summaries]).alias(place=place)
+    ids = list(first_few.filter(place__lte=ALERTS_PER_ROW).values_list("id", flat=True))
+    shown = defaultdict(list)
+    for alert in Alert.objects.filter(id__any=ids).select_related("series").order_by(*MOST_TELLING):
+        shown[alert.summary_id].append(alert)
+    suspects = load_suspects(summaries, SUSPECTS_PER_ROW)
+    return [Row(summary, shown[summary.id], suspects[summary.id]) for summary in summaries]
