@@ -1,0 +1,125 @@
+"""Runs the web server, the worker and the timer as children of one process, and restarts any that dies."""
+
+import logging
+import multiprocessing
+import os
+import signal
+import socket
+import sys
+import threading
+import time
+import warnings
+from collections.abc import Callable
+from functools import partial
+from multiprocessing.connection import wait
+from multiprocessing.process import BaseProcess
+from typing import Any, NoReturn
+
+from celery.exceptions import SecurityWarning
+from gunicorn.app.base import BaseApplication
+
+from ingest.errors import InputError
+
+logger = logging.getLogger(__name__)
+
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+SECONDS_TO_STOP = 10
+
+
+def listen(bind: str) -> socket.socket:
+    """Takes the port before anything starts. While the web server restarts, connections queue up on it."""
+    host, _, port = bind.rpartition(":")
+    try:
+        family = socket.AF_INET6 if host.startswith("[") else socket.AF_INET
+        listener = socket.create_server((host.strip("[]") or "127.0.0.1", int(port)), family=family, backlog=2048)
+    except (OSError, ValueError, OverflowError) as error:
+        raise InputError(f"Cannot listen on {bind}: {error}. Give another HOST:PORT with --bind.") from error
+    shown_host = "127.0.0.1" if host in ("", "0.0.0.0", "[::]") else host
+    os.environ["SHERIFF_BIND"] = f"{shown_host}:{listener.getsockname()[1]}"  # For links, until there is a public URL.
+    return listener
+
+
+class WebServer(BaseApplication):
+    def __init__(self, listener: socket.socket) -> None:
+        self.listener = listener
+        super().__init__()
+
+    def load_config(self) -> None:
+        settings = {
+            "bind": f"fd://{self.listener.detach()}",
+            "workers": int(os.environ.get("WEB_CONCURRENCY", "2")),
+            "threads": 4,
+            "timeout": 120,
+            "graceful_timeout": SECONDS_TO_STOP - 2,
+            "loglevel": "warning",
+            "control_socket_disable": True,
+        }
+        for name, value in settings.items():
+            self.cfg.set(name, value)
+
+    def load(self) -> Any:
+        from sheriff.wsgi import application
+
+        return application
+
+
+def _run_web_server(listener: socket.socket) -> None:
+    WebServer(listener).run()
+
+
+def _run_celery(*arguments: str) -> None:
+    from sheriff.celery import app
+
+    warnings.simplefilter("ignore", SecurityWarning)  # Whoever starts Sheriff as root, as in a container, knows.
+    app.start(["--quiet", *arguments])
+
+
+def supervise(listener: socket.socket) -> NoReturn:
+    from django.db import connections
+    from django.urls import get_resolver
+
+    _ = get_resolver().url_patterns  # The children share the memory of all that is imported before they fork.
+    connections.close_all()
+    roles: dict[str, Callable[[], None]] = {
+        "web server": partial(_run_web_server, listener),
+        "worker": partial(_run_celery, "worker", "--without-mingle", "--without-gossip", "--without-heartbeat"),
+        "timer": partial(_run_celery, "beat"),
+    }
+    children: dict[str, BaseProcess] = {}
+    for stop_signal in STOP_SIGNALS:
+        signal.signal(stop_signal, lambda *_: sys.exit(0))
+    try:
+        while True:
+            for name, role in roles.items():
+                if name in children and children[name].is_alive():
+                    continue
+                if name in children:
+                    logger.error("The %s ended with status %s, and is restarted", name, children[name].exitcode)
+                children[name] = multiprocessing.get_context("fork").Process(target=_child, args=(role, os.getpid()))
+                children[name].start()
+            wait([child.sentinel for child in children.values()], timeout=1)
+            time.sleep(0.2)
+    finally:
+        _stop(list(children.values()))
+
+
+def _child(role: Callable[[], None], supervisor_pid: int) -> None:
+    def follow_supervisor() -> None:
+        while os.getppid() == supervisor_pid:
+            time.sleep(0.5)
+        os.kill(os.getpid(), signal.SIGTERM)
+
+    threading.Thread(target=follow_supervisor, daemon=True).start()
+    role()
+
+
+def _stop(children: list[BaseProcess]) -> None:
+    for stop_signal in STOP_SIGNALS:
+        signal.signal(stop_signal, signal.SIG_IGN)
+    for child in children:
+        child.terminate()
+    deadline = time.monotonic() + SECONDS_TO_STOP
+    while any(child.is_alive() for child in children) and time.monotonic() < deadline:
+        time.sleep(0.05)
+    for child in children:
+        child.kill()

@@ -1,0 +1,45 @@
+"""The pages that belong to no project."""
+
+from django import forms
+from django.contrib.auth.decorators import login_not_required
+from django.core.exceptions import PermissionDenied
+from django.db.models import Count, Q
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.csrf import csrf_exempt
+
+from ingest.access import visible_projects
+from ingest.models import Project
+
+
+class ProjectForm(forms.ModelForm):
+    class Meta:
+        model = Project
+        fields = ["name"]
+        help_texts = {"name": "Letters, digits, hyphens and underscores."}
+
+
+def home(request: HttpRequest) -> HttpResponse:
+    form = ProjectForm(request.POST or None)
+    if request.method == "POST":
+        if not request.user.is_superuser:
+            raise PermissionDenied
+        if form.is_valid():
+            return redirect(form.save())
+    waiting = Count("summaries", filter=Q(summaries__untriaged_regressions__gt=0))
+    projects = visible_projects(request.user).annotate(waiting=waiting).order_by("name")
+    if len(projects) == 1 and not form.is_bound and "all" not in request.GET:
+        return redirect(projects[0])
+    return render(request, "sheriff/home.html", {"projects": projects, "form": form})
+
+
+@login_not_required
+def health(request: HttpRequest) -> HttpResponse:
+    return JsonResponse({"ok": True})
+
+
+@csrf_exempt
+@login_not_required
+def no_such_endpoint(request: HttpRequest) -> HttpResponse:
+    hint = "" if request.path.endswith("/") else " Paths end with a slash."
+    return JsonResponse({"error": f"There is no endpoint {request.path}.{hint}", "field": None}, status=404)
