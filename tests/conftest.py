@@ -4,6 +4,11 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from ingest.projects import create_project
+from tests.support.needs import need
+from tests.support.service import Service, own_database
+from tests.support.team import Team
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
@@ -15,3 +20,42 @@ def shared_data():
     if not folder:
         pytest.skip("SHERIFF_TEST_DATA is not set")
     return Path(folder).resolve()
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("servers"):
+        has_servers = os.environ.get("DATABASE_URL") and os.environ.get("CELERY_BROKER_URL")
+        need(has_servers, "PostgreSQL and Redis: run `.ci/with-servers make test`")
+
+
+@pytest.fixture
+def project(db):
+    return create_project("web")
+
+
+@pytest.fixture
+def team(project):
+    return Team(project)
+
+
+@pytest.fixture
+def sheriff(project, django_user_model):
+    """A member of the project who may triage."""
+    user = django_user_model.objects.create_user("sheriff", password="correct horse")
+    project.memberships.create(user=user, role="sheriff")
+    return user
+
+
+@pytest.fixture
+def signed_in(client, sheriff):
+    client.force_login(sheriff)
+    return client
+
+
+@pytest.fixture
+def service(tmp_path):
+    """Not yet started."""
+    with own_database() as environment:
+        service = Service(tmp_path / "data", **environment)
+        yield service
+        service.stop()

@@ -1,0 +1,19 @@
+"""The real settings, on a data folder that goes when the tests end."""
+
+import atexit
+import os
+import shutil
+import tempfile
+
+_folder = tempfile.mkdtemp(prefix="sheriff-tests-")
+atexit.register(shutil.rmtree, _folder, ignore_errors=True)
+os.environ["SHERIFF_DATA_DIR"] = _folder
+
+from sheriff.settings import *  # noqa: E402, F403
+from sheriff.settings import DATA_DIR, DATABASES  # noqa: E402
+
+if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
+    # A file, as in use, since a database in memory locks differently.
+    DATABASES["default"]["TEST"] = {"NAME": str(DATA_DIR / "test.sqlite3")}
+DATABASES["default"]["CONN_MAX_AGE"] = 0
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]

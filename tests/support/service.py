@@ -1,0 +1,106 @@
+"""`sheriff serve` as real processes, on a database of its own."""
+
+import os
+import queue
+import re
+import signal
+import subprocess
+import sys
+import threading
+import time
+import uuid
+from contextlib import closing, contextmanager, suppress
+
+import httpx
+import psycopg2
+
+
+def wait_for(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (outcome := condition()):
+        assert time.monotonic() < deadline, f"still waiting after {seconds} s"
+        time.sleep(0.05)
+    return outcome
+
+
+@contextmanager
+def own_database():
+    """The environment for a new PostgreSQL database if DATABASE_URL is set. Otherwise SQLite needs none."""
+    server = os.environ.get("DATABASE_URL")
+    if not server:
+        yield {}
+        return
+    name = f"sheriff_{uuid.uuid4().hex}"
+
+    def run(sql):
+        with closing(psycopg2.connect(server)) as connection:
+            connection.autocommit = True
+            connection.cursor().execute(sql)
+
+    run(f"CREATE DATABASE {name}")
+    try:
+        yield {"DATABASE_URL": f"{server.rpartition('/')[0]}/{name}"}
+    finally:
+        run(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+class Service:
+    def __init__(self, data_dir, **environment):
+        inherited = {name: value for name, value in os.environ.items() if name != "DJANGO_SETTINGS_MODULE"}
+        self.environment = inherited | {"SHERIFF_DATA_DIR": str(data_dir)} | environment
+        self.process = None
+
+    def run(self, *arguments, check=True):
+        """Runs a `sheriff` command beside the service."""
+        command = [sys.executable, "-m", "sheriff", *map(str, arguments)]
+        done = subprocess.run(command, env=self.environment, capture_output=True, text=True)
+        assert done.returncode == 0 or not check, done.stderr
+        return done
+
+    def start(self, command="serve"):
+        self.process = subprocess.Popen(
+            [sys.executable, "-m", "sheriff", command, "--bind", "127.0.0.1:0"],
+            env=self.environment,
+            stdout=subprocess.PIPE,
+            text=True,
+            start_new_session=True,
+        )
+        self.lines = queue.SimpleQueue()
+        threading.Thread(target=self._read, args=(self.process.stdout, self.lines), daemon=True).start()
+        self.url = self.environment["SHERIFF_URL"] = self.printed(r"http://[\d.]+:\d+")
+        httpx.get(f"{self.url}/healthz", timeout=60).raise_for_status()
+        return self
+
+    @staticmethod
+    def _read(output, lines):
+        with output:
+            for line in output:
+                lines.put(line)
+        lines.put(None)
+
+    def printed(self, pattern):
+        """Waits until the service prints something, and returns it."""
+        while (line := self.lines.get(timeout=180)) is not None:
+            if found := re.search(pattern, line):
+                return found[0]
+        raise AssertionError(f"the service ended without printing {pattern}")
+
+    def stop(self):
+        if self.process:
+            self.process.terminate()
+            with suppress(subprocess.TimeoutExpired):
+                self.process.wait(20)
+            with suppress(ProcessLookupError):
+                os.killpg(self.process.pid, signal.SIGKILL)
+            self.process = None
+
+    def client(self, project, role="sheriff", create=True):
+        """An HTTP client for a project's API."""
+        if create:
+            self.run("project", "create", project)
+        token = self.environment["SHERIFF_TOKEN"] = self.run("token", "create", project, "--role", role).stdout.strip()
+        headers = {"Authorization": f"Bearer {token}"}
+        return httpx.Client(base_url=f"{self.url}/api/v1/projects/{project}/", headers=headers, timeout=120)
+
+    def settle(self, client):
+        wait_for(lambda: client.get(f"{self.url}/api/v1/status/").json()["pending"] == 0, seconds=120)
