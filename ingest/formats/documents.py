@@ -13,6 +13,7 @@ T = TypeVar("T")
 
 # Harnesses write a value that is not a number as null, as bare NaN or as "NaN".
 Number = float | None
+Samples = list[float | str | None] | None
 
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}'))
 _SQUARE = bytes.maketrans(b"{}", b"[]")
@@ -31,6 +32,11 @@ def parse_json(data: bytes) -> Any:
     except (ValueError, msgspec.DecodeError):
         # The slower parser takes the bare NaN and Infinity of asv and Google Benchmark.
         return json.loads(data.decode(errors="surrogateescape"), strict=False, parse_int=_integer)
+
+
+def numbers(samples: Samples) -> list[float]:
+    """The samples without the placeholders among them."""
+    return [sample for sample in samples if type(sample) is float] if samples else []
 
 
 def _integer(digits: str) -> int | float:

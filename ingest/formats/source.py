@@ -64,7 +64,7 @@ class Source:
                 packed = raw.read(2) == b"\x1f\x8b"
                 size = raw.seek(0, io.SEEK_END) or 1
                 raw.seek(0)
-                yield (gzip.open(raw) if packed else raw), lambda: raw.tell() / size  # type: ignore[misc]
+                yield (gzip.GzipFile(fileobj=raw) if packed else raw), lambda: raw.tell() / size  # type: ignore[misc]
         except (gzip.BadGzipFile, EOFError, zlib.error) as error:
             raise InputError(f"The gzip data is damaged or cut short: {error}.") from error
         except OSError as error:

@@ -122,13 +122,17 @@ class Table:
     def _orders(self) -> dict[str, list[str]]:
         commits: dict[str, dict[str, Commit]] = defaultdict(dict)
         for run in self._arrivals():
-            parent, time = run.parent.partition(",")[0].strip(), run.time.timestamp() if run.time else None
+            parent, time = run.parent, run.time.timestamp() if run.time else None
             if known := commits[run.branch].get(run.revision):
                 # The earliest time stands, since a later one is that of a rerun.
                 times = [moment for moment in (known.time, time) if moment is not None]
                 parent, time = known.parent or parent, min(times, default=None)
             commits[run.branch][run.revision] = Commit(run.revision, parent, time)
-        return {branch: branch_order(list(named.values())) for branch, named in commits.items()}
+        # A harness's own file may name no revision, and its results then stand alone at the start.
+        return {
+            branch: [""] * ("" in named) + branch_order([commit for commit in named.values() if commit.name])
+            for branch, named in commits.items()
+        }
 
     def _arrivals(self) -> list[Run]:
         """Commits and runs in file order.

@@ -91,7 +91,7 @@ class _Sheet:
             if row[0].startswith("#"):
                 return False
             raise ValueError(
-                f"{len(row)} cells under a header of {self.width}; put quotes around a cell with {self.header.delimiter!r}"
+                f"{len(row)} cells under a header of {self.width}; quote a cell that holds {self.header.delimiter!r}"
             )
         if len(row) < self.width and any("\n" in cell for cell in row):
             raise ValueError("a quote on this or an earlier line is never closed")

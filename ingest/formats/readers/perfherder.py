@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from ingest.errors import InputError
 from ingest.formats import environment, limits, times
-from ingest.formats.documents import Fields, Number, parse_json, typed
+from ingest.formats.documents import Fields, Number, Samples, numbers, parse_json, typed
 from ingest.formats.readers import Evidence
 from ingest.formats.results import Alerting, Benchmark, Result, Run
 from ingest.formats.source import Source
@@ -24,7 +24,7 @@ class Test(Fields, rename="camel"):
     value: Number = None
     unit: str | None = None
     lower_is_better: bool | None = None
-    replicates: list[Number] | None = None
+    replicates: Samples = None
     should_alert: bool | None = None
     alert_threshold: float | None = None
     alert_change_type: str | None = None
@@ -136,5 +136,5 @@ def _results(payload: Payload, source: Source) -> Iterator[Result]:
             )
             lower = test.lower_is_better is not False
             benchmark = Benchmark(name, "", test.unit or "", lower, platform, options, part_of, alerting)
-            samples = [sample for sample in test.replicates if sample is not None] if test.replicates else ()
+            samples = numbers(test.replicates) if test.replicates else ()
             yield Result(benchmark, run, test.value, samples)

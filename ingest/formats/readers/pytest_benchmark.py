@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ingest.formats import environment, times
-from ingest.formats.documents import Fields, Number, typed
+from ingest.formats.documents import Fields, Number, Samples, numbers, typed
 from ingest.formats.readers import Evidence
 from ingest.formats.results import Benchmark, Result, Run
 from ingest.formats.source import Source
@@ -16,7 +16,7 @@ EVIDENCE = Evidence.KEYS
 class Stats(Fields):
     median: Number = None
     mean: Number = None
-    data: tuple[float, ...] | None = None
+    data: Samples = None
 
 
 class Case(Fields):
@@ -77,4 +77,4 @@ def read(source: Source) -> Iterator[Result]:
         if value is None:
             source.warn(f"{name} is left out: it has no timings.")
         else:
-            yield Result(Benchmark(name, "time", "s", True, platform), run, value, stats.data or ())
+            yield Result(Benchmark(name, "time", "s", True, platform), run, value, numbers(stats.data))
