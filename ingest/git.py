@@ -82,6 +82,10 @@ class Repository:
             return revision
         raise GitError(f"The repository has no commit named {name!r}.")
 
+    def git_folder(self) -> Path:
+        """Where the objects and refs are, which all worktrees of a repository share."""
+        return (self.path / self.run("rev-parse", "--git-common-dir").removesuffix("\n")).resolve()
+
     def current_branch(self) -> str | None:
         """None on a detached HEAD."""
         return self.run("branch", "--show-current").strip() or None
