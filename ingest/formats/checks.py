@@ -34,14 +34,15 @@ def checked(results: Iterable[Result], notes: Notes, allowed: limits.Limits) -> 
         benchmark, run, value, samples, excluded = result
         if count > most_results:
             limits.enforce(count, most_results, "results")
-        if not -MAX_MAGNITUDE <= value <= MAX_MAGNITUDE:
-            place = f" at {run.revision}" if run.revision else ""
-            notes.warn(f"{describe(benchmark)}{place} is left out: its value is {value}.")
-            continue
         safe_benchmark = benchmarks.get(benchmark)
         if safe_benchmark is None:
             safe_benchmark = benchmarks[benchmark] = gate.benchmark(benchmark)
             limits.enforce(len(benchmarks), allowed.series, "series")
+        if not -MAX_MAGNITUDE <= value <= MAX_MAGNITUDE:
+            place = f" at {run.revision[:40]}" if run.revision else ""
+            cause = f"its value is {value}" if value == value else "it has no value"
+            notes.warn(f"{describe(safe_benchmark)}{place} is left out: {cause}.")
+            continue
         if run is not last_run:
             last_run, safe_run = run, runs.get(run) or runs.setdefault(run, gate.run(run))
         if samples or excluded or safe_benchmark is not benchmark or safe_run is not run:
@@ -78,8 +79,7 @@ class _Gate:
     def _identifiers(self, record: Benchmark | Run, lengths: dict[str, int]) -> dict[str, str]:
         fields = {field: getattr(record, field) for field in lengths}
         for field, text in fields.items():
-            if len(text) > lengths[field]:
-                raise InputError(f"The {field} {text[:60]!r}… is over the limit of {lengths[field]:,} characters.")
+            limits.enforce_length(text, lengths[field], field)
         return {field: self.cut(text, lengths[field]) for field, text in fields.items()}
 
     def benchmark(self, benchmark: Benchmark) -> Benchmark:

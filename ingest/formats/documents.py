@@ -2,7 +2,8 @@
 
 import json
 import re
-from typing import Any, TypeVar
+from math import nan
+from typing import Annotated, Any, TypeVar
 
 import msgspec
 
@@ -13,6 +14,8 @@ T = TypeVar("T")
 
 # Harnesses write a value that is not a number as null, as bare NaN or as "NaN".
 Number = float | None
+# For text that is joined into many names, so that a long one is refused before it is copied.
+Name = Annotated[str, msgspec.Meta(max_length=limits.MAX_NAME_LENGTH)]
 Samples = list[float | str | None] | None
 
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}'))
@@ -34,9 +37,14 @@ def parse_json(data: bytes) -> Any:
         return json.loads(data.decode(errors="surrogateescape"), strict=False, parse_int=_integer)
 
 
-def numbers(samples: Samples) -> list[float]:
+def numbers(samples: Samples) -> tuple[float, ...]:
     """The samples without the placeholders among them."""
-    return [sample for sample in samples if type(sample) is float] if samples else []
+    return tuple([sample for sample in samples if type(sample) is float]) if samples else ()
+
+
+def first_number(*candidates: Number) -> float:
+    """NaN if there is none, which leaves the result out with a warning."""
+    return next((number for number in candidates if number is not None and number == number), nan)
 
 
 def _integer(digits: str) -> int | float:

@@ -1,10 +1,11 @@
 """Describes where a run took place, in the same words whichever harness tells."""
 
 import re
+from functools import lru_cache
 
 _SYSTEMS = {
     "linux": "linux|ubuntu|debian|fedora|centos|red hat|alpine|suse|rocky|amazon",
-    "macos": "darwin|mac ?os|os ?x",
+    "macos": "darwin|^mac$|mac ?os|os ?x",
     "windows": r"windows|\bwin(32|64)?\b",
     "android": "android",
     "freebsd": "freebsd",
@@ -35,6 +36,7 @@ def runtime(name: str, version: str) -> str:
     return f"{name.lower()}{release[0]}" if release else ""
 
 
+@lru_cache(maxsize=64)
 def platform(system: str = "", architecture: str = "", runtime: str = "") -> str:
     """Such as "linux-x86_64-cpython3.12"."""
     parts = (system_in(system) or system.lower(), architecture_in(architecture) or architecture.lower(), runtime)

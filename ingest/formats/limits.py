@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from ingest.errors import TooLargeError
+from ingest.errors import InputError, TooLargeError
 
 MAX_UPLOAD_BYTES = 200_000_000  # As sent, gzipped or not.
 MAX_UNPACKED_BYTES = 250_000_000  # Also the most that is held in memory of a file on disk.
@@ -38,6 +38,11 @@ class Limits(NamedTuple):
 
 UPLOAD = Limits(MAX_UNPACKED_BYTES, MAX_SERIES, MAX_RESULTS, MAX_LINES, MAX_VALUES)
 HISTORY = Limits(MAX_HISTORY_BYTES, 2_000_000, 200_000_000, 200_000_000, 5_000_000_000)
+
+
+def enforce_length(text: str, limit: int, what: str) -> None:
+    if len(text) > limit:
+        raise InputError(f"The {what} {text[:60]!r}… is longer than the limit of {limit:,} characters.")
 
 
 def enforce(count: int, limit: int, what: str) -> None:

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from ingest.errors import InputError
 from ingest.formats import environment, limits, times
-from ingest.formats.documents import Fields, Number, Samples, numbers, parse_json, typed
+from ingest.formats.documents import Fields, Name, Number, Samples, numbers, parse_json, typed
 from ingest.formats.readers import Evidence
 from ingest.formats.results import Alerting, Benchmark, Result, Run
 from ingest.formats.source import Source
@@ -20,7 +20,7 @@ _PAYLOAD = re.compile(rb"PERFHERDER_DATA:[ \t]*+(\{[^\r\n]*)")
 
 
 class Test(Fields, rename="camel"):
-    name: str
+    name: Name
     value: Number = None
     unit: str | None = None
     lower_is_better: bool | None = None
@@ -42,7 +42,7 @@ class Suite(Test):
 
 
 class Named(Fields):
-    name: str = ""
+    name: Name = ""
     version: str | float | None = None
     platform_version: str | None = None
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ingest.formats import environment, times
-from ingest.formats.documents import Fields, Number, Samples, numbers, typed
+from ingest.formats.documents import Fields, Number, Samples, first_number, numbers, typed
 from ingest.formats.readers import Evidence
 from ingest.formats.results import Benchmark, Result, Run
 from ingest.formats.source import Source
@@ -73,8 +73,5 @@ def read(source: Source) -> Iterator[Result]:
     for case in file.benchmarks:
         name, stats = case.fullname or case.name, case.stats or Stats()
         # One slow round moves the mean, and not the median.
-        value = stats.mean if stats.median is None else stats.median
-        if value is None:
-            source.warn(f"{name} is left out: it has no timings.")
-        else:
-            yield Result(Benchmark(name, "time", "s", True, platform), run, value, numbers(stats.data))
+        value = first_number(stats.median, stats.mean)
+        yield Result(Benchmark(name, "time", "s", True, platform), run, value, numbers(stats.data))
