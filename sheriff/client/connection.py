@@ -1,4 +1,4 @@
-"""Requests to a Sheriff server. Uses urllib because importing httpx alone takes most of the 0.3 s start-up allowed."""
+"""Requests to a Sheriff server, with retries, and errors that carry their exit status."""
 
 import json
 import os
@@ -12,18 +12,18 @@ from dataclasses import dataclass, field
 from email.utils import parsedate_to_datetime
 from http.client import HTTPException
 from typing import Any, NamedTuple
-from urllib.error import HTTPError, URLError
+from urllib.error import URLError
 from urllib.parse import quote, urlencode, urlsplit
-from urllib.request import HTTPRedirectHandler, Request, build_opener
+from urllib.request import Request
 
 import click
 
 from ingest.errors import InputError
 from sheriff.cli.exits import CannotTell
 from sheriff.client.terminal import printable, warn
+from sheriff.client.transport import exchange
 
 RETRIES = 6  # About 20 s in all, which outlasts a restart of the server.
-TIMEOUT_SECONDS = 300
 MAX_RETRY_AFTER_SECONDS = 300
 PASSING_STATUSES = {408, 429, 500, 502, 503, 504}
 
@@ -52,13 +52,6 @@ class _PassingFault(Exception):
     def __init__(self, reason: str, retry_after: float = 0) -> None:
         super().__init__(printable(reason))
         self.retry_after = retry_after
-
-
-class _NoRedirects(HTTPRedirectHandler):
-    """urllib would hand the token to the new host, and turn a POST into a GET that seems to succeed."""
-
-    def redirect_request(self, *args: Any, **kwargs: Any) -> None:
-        return None
 
 
 @dataclass(frozen=True)
@@ -129,12 +122,7 @@ class Connection:
 
     def _send(self, request: Request) -> Reply:
         try:
-            try:
-                response = build_opener(_NoRedirects).open(request, timeout=TIMEOUT_SECONDS)
-            except HTTPError as error:
-                response = error
-            with response:
-                status, headers, content = response.status, response.headers, response.read()
+            status, headers, content = exchange(request)
         except (OSError, HTTPException) as error:
             cause = error.reason if isinstance(error, URLError) else error
             if isinstance(cause, ssl.SSLCertVerificationError):
@@ -158,7 +146,7 @@ class Connection:
             message = "A proxy in front of the server refused the request as too large (HTTP 413)."
         if not message:
             raise Refused(f"{self.url} does not answer as Sheriff does (HTTP {status}). Check SHERIFF_URL.", status)
-        advice = f" Check SHERIFF_TOKEN and the project's name, {self.project!r}." if status in (401, 403, 404) else ""
+        advice = " Check SHERIFF_TOKEN and --project." if status in (401, 403, 404) else ""
         raise Refused(message + advice, status, details.get("field"))
 
 

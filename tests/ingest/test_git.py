@@ -1,7 +1,7 @@
 import pytest
 
 from ingest.git import Commit, GitError, Repository
-from tests.repositories import START, Repo
+from tests.support.repositories import START, Repo
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ import pytest
 
 from abtests.execution.checkouts import Checkouts
 from ingest.git import GitError
-from tests.repositories import Repo
+from tests.support.repositories import Repo
 
 
 @pytest.fixture

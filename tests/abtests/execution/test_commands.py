@@ -2,7 +2,7 @@ import pytest
 
 from abtests.execution.checkouts import Checkouts
 from abtests.execution.commands import Cancelled, Recipe, RunFailed, Runner, Unusable, in_shell
-from tests.repositories import Repo
+from tests.support.repositories import Repo
 
 TABLE = r"printf 'benchmark,value,unit\n%s,%s,%s\n'"
 

@@ -4,7 +4,7 @@ import pytest
 from click.testing import CliRunner
 
 from sheriff.cli import main
-from tests.repositories import Repo
+from tests.support.repositories import Repo
 
 # Prints each cost in the file `costs`, with a jitter of about 1% that depends only on the number of the run.
 BENCHMARK = r"""

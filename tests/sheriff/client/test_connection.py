@@ -17,7 +17,7 @@ class Faulty(BaseHTTPRequestHandler):
     """Gives the server's `replies` in turn. None drops the connection."""
 
     def do_POST(self):
-        self.server.requests.append((self.path, self.rfile.read(int(self.headers["Content-Length"]))))
+        self.server.requests.append((self.path, self.rfile.read(min(int(self.headers["Content-Length"]), 1000))))
         if reply := self.server.replies.pop(0):
             status, headers, body = reply
             content = body.encode() if isinstance(body, str) else json.dumps(body).encode()
@@ -40,10 +40,10 @@ def server():
         server.shutdown()
 
 
-def send(server, *replies):
+def send(server, *replies, body=b"body"):
     server.replies = list(replies)
     connection = Connection(server.url, "secret", "a/b", retries=3, sleep=server.waits.append)
-    return connection.request("POST", "results/", {"branch": "x&y=ü", "run": None}, b"body")
+    return connection.request("POST", "results/", {"branch": "x&y=ü", "run": None}, body)
 
 
 def test_repeats_the_same_request_after_passing_faults(server):
@@ -64,6 +64,11 @@ def test_does_not_wait_for_hours(server):
     with pytest.raises(Unreachable, match="wait of 7200 s"):
         send(server, (503, {"Retry-After": "7200"}, {"error": "Maintenance"}))
     assert server.waits == []
+
+
+def test_hears_a_refusal_that_comes_before_the_body_is_sent(server):
+    with pytest.raises(Refused, match="Too large"):
+        send(server, (413, {}, {"error": "Too large"}), body=bytes(30_000_000))
 
 
 def test_gives_up_with_exit_status_3(server):

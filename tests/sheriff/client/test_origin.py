@@ -4,7 +4,7 @@ from ingest.errors import InputError
 from ingest.git import Repository
 from sheriff.client.ci import Job
 from sheriff.client.origin import Origin, find_origin
-from tests.repositories import Repo
+from tests.support.repositories import Repo
 
 
 @pytest.fixture
