@@ -48,6 +48,7 @@ class Summary(models.Model):
 
     resolution = models.CharField(max_length=15, choices=Resolution, blank=True)
     assignee = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="summaries")
+    bug = models.ForeignKey("Bug", models.SET_NULL, null=True, related_name="summaries")
     starred = models.BooleanField(default=False)
     tags = models.JSONField(default=list)
     touched = models.BooleanField(default=False)  # A person has worked on it, so the machine never merges it away.

@@ -17,7 +17,7 @@ from ingest.histories import load_points
 from ingest.lineage import OFF_BRANCH, Lineage, load_lineage
 from ingest.models import Project, Series
 
-CARRIED_BY_MERGE = ("assignee_id", "resolution", "starred")  # Unless the target has its own.
+CARRIED_BY_MERGE = ("assignee_id", "bug_id", "resolution", "starred")  # Unless the target has its own.
 RUNS_BEFORE, RUNS_AFTER = 24, 12
 SHORTEST_PREFIX = 7
 

@@ -1,0 +1,63 @@
+"""Credentials that the server must be able to use again, such as a tracker's key."""
+
+import base64
+from dataclasses import dataclass
+from typing import Any
+
+from cryptography.fernet import Fernet, InvalidToken
+from django.db import models
+from django.utils.crypto import salted_hmac
+
+from ingest.errors import InputError
+
+
+@dataclass(frozen=True, repr=False)
+class Secret:
+    """Stays encrypted until `reveal`, so no page, log line or traceback shows it by accident."""
+
+    sealed: str = ""
+
+    @classmethod
+    def of(cls, text: str) -> "Secret":
+        return cls(_cipher().encrypt(text.encode()).decode() if text else "")
+
+    def reveal(self) -> str:
+        try:
+            return _cipher().decrypt(self.sealed).decode() if self.sealed else ""
+        except InvalidToken:
+            raise InputError("It was stored under another secret key. An administrator must enter it again.") from None
+
+    def __bool__(self) -> bool:
+        return bool(self.sealed)
+
+    def __repr__(self) -> str:
+        return "(hidden)"
+
+
+def _cipher() -> Fernet:
+    key = salted_hmac("stored credentials", "", algorithm="sha256").digest()  # Derived from SECRET_KEY.
+    return Fernet(base64.urlsafe_b64encode(key))
+
+
+class SecretField(models.Field[Secret, Secret]):
+    """Holds a Secret: write `row.key = Secret.of(text)`, and read `row.key.reveal()`. Dumps stay encrypted."""
+
+    def get_internal_type(self) -> str:
+        return "TextField"
+
+    def get_default(self) -> Secret:
+        return Secret()
+
+    def from_db_value(self, value: str | None, *_: Any) -> Secret:
+        return Secret(value or "")
+
+    def to_python(self, value: Secret | str) -> Secret:
+        return value if isinstance(value, Secret) else Secret(value)
+
+    def get_prep_value(self, value: Secret) -> str:
+        if not isinstance(value, Secret):
+            raise TypeError(f"{self.name} takes Secret.of(text)")
+        return value.sealed
+
+    def value_to_string(self, obj: models.Model) -> str:
+        return self.value_from_object(obj).sealed

@@ -1,0 +1,1 @@
+"""Calls to other services. Nothing here waits or retries: an error says whether and when to try again."""
