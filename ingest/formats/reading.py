@@ -45,7 +45,7 @@ def read_history(path: Path, format: str | None, on_progress: Progress | None) -
 
 
 def _read(source: Source, format: str | None, on_progress: Progress | None) -> Report:
-    reader = _choose(source, format)
+    reader, source = _choose(source, format)
     return _report(reader.NAME, reader.read(source), source.notes, source.limits, on_progress)
 
 
@@ -61,17 +61,20 @@ def _then_done(results: Iterator[Result], on_progress: Progress) -> Iterator[Res
     on_progress(1.0)
 
 
-def _choose(source: Source, format: str | None) -> ModuleType:
+def _choose(source: Source, format: str | None) -> tuple[ModuleType, Source]:
     known = ", ".join(sorted(readers()))
     if format and format not in readers():
         raise InputError(f"There is no format {format[:60]!r}. The formats are {known}.")
     if not source.head:
         raise InputError("The file is empty.")
-    for reader in [readers()[format]] if format else readers().values():
-        if reader.recognises(source):
-            return reader
+    candidates = [readers()[format]] if format else list(readers().values())
+    if found := next((reader for reader in candidates if reader.recognises(source)), None):
+        return found, source
     if source.json_fault:
         raise InputError(source.json_fault)
+    inside = source.json_inside()
+    if inside and (found := next((reader for reader in candidates if reader.recognises(inside)), None)):
+        return found, inside
     if format:
         raise InputError(f"The file is not in the format {format}, which has {readers()[format].LOOKS_LIKE}.")
     first_line = source.head.lstrip()[:60].partition("\n")[0]

@@ -20,6 +20,7 @@ Progress = Callable[[float], None]
 
 _BLOCK = 1 << 18
 _JSON_START = re.compile(r'\s*(\{\s*["}]|\[\s*[\[{\]])')
+_JSON_LINE = re.compile(rb'\n(?:\{\s{0,100}"|\[\s{0,100}\{)')
 _COLOUR = re.compile(rb"\x1b(?:\[[0-9;]{0,20}[A-Za-z]|\(B)")
 # GitHub Actions and Jenkins put the time before each line of a saved log.
 _TIMESTAMP = re.compile(rb"\n\[?\d{4}-\d\d-\d\dT[\d:.]{8,18}Z\]? ")
@@ -73,7 +74,9 @@ class Source:
     @cached_property
     def _first_block(self) -> bytes:
         with self._open() as (stream, _):
-            return stream.read(_BLOCK)
+            block = stream.read(_BLOCK)
+            # The header of a wide table can be longer than a block.
+            return block if b"\n" in block[_BLOCK // 2 :] else block + stream.readline(_BLOCK * 16)
 
     @cached_property
     def _codec(self) -> tuple[str, str]:
@@ -119,6 +122,18 @@ class Source:
         except json.JSONDecodeError as error:
             self.json_fault = f"The JSON is broken at line {error.lineno}, column {error.colno}: {error.msg}."
             return None
+
+    def json_inside(self) -> "Source | None":
+        """The JSON on lines of its own, where a command printed other things around it."""
+        if self.json is not None or not (start := _JSON_LINE.search(self.log)):
+            return None
+        end = self.log.find(b"\n", start.start() + 1)
+        if self.log[end - 1] not in b"]}":
+            end = self.log.find(b"\n}" if start[0].startswith(b"\n{") else b"\n]", end) + 2
+        if _JSON_LINE.search(self.log, max(end, start.end())):
+            return None  # Reading only the first of several would lose results.
+        inside = self.log[start.start() : end]
+        return Source(lambda: io.BytesIO(inside), self.notes, self.limits)
 
     def has_keys(self, *keys: str) -> bool:
         """Whether the file is a JSON object with all these keys."""

@@ -54,8 +54,6 @@ class _Unit(NamedTuple):
 
 
 def _seconds(word: str) -> Fraction | None:
-    if word in ("MS", "Ms", "S"):  # Megasamples, as in MS/s, and samples.
-        return None
     word = word.lower()
     return _SECONDS.get(word) or (_SECONDS.get(word.removesuffix("s")) if len(word) > 3 else None)
 
@@ -77,10 +75,11 @@ def _simple(word: str) -> _Unit:
 def _parse(unit: str) -> _Unit:
     spelling = _ALIASES.get(unit.strip().lower(), unit).replace(" per ", "/")
     top, slash, bottom = (part.strip() for part in spelling.partition("/"))
-    amount = _simple(top)
+    is_sample_rate = top in ("S", "MS") and _seconds(bottom)  # MS/s is megasamples.
+    amount = _Unit(top, Fraction(1)) if is_sample_rate else _simple(top)
     if not slash or (bottom.lower() in _ONE_OPERATION and amount.kind in ("s", "B")):
         return amount
-    if seconds := _seconds(bottom.lower()):
+    if seconds := _seconds(bottom):
         return _Unit(f"{amount.kind}/s", amount.size / seconds)
     return _Unit(f"{amount.kind}/{'op' if bottom.lower() in _ONE_OPERATION else bottom}", amount.size)
 

@@ -57,10 +57,11 @@ def recognises(source: Source) -> bool:
 def read(source: Source, stated_units: dict[str, str] | None = None, machine_tag: str = "") -> Iterator[Result]:
     file = typed(source.json, File)
     machine = file.params or Machine()
-    python = file.python or machine.python or ""
-    runtime = environment.runtime("pypy" if "pypy" in python else "cpython", python)
+    python = file.python or machine.python or ""  # A version, or the path of an existing environment's interpreter.
+    version = found[0] if (found := re.search(r"\d\.\d+(\.\d+)?", python)) else ""
+    runtime = environment.runtime("pypy" if "pypy" in python else "cpython", version)
     platform = environment.platform(environment.system_in(machine.os or ""), machine.arch or "", runtime)
-    tools = environment.tools({"python": python if runtime and "/" not in python else ""})
+    tools = environment.tools({"python": version})
     run = Run(file.commit_hash, time=times.from_epoch(file.date), machine=machine.cpu or "", tools=tools)
     # The cells of asv's matrix. env_name says the same, but also holds a path when an existing environment is used.
     matrix = [
@@ -82,7 +83,8 @@ def read(source: Source, stated_units: dict[str, str] | None = None, machine_tag
         metric, unit = _measure(key, (stated_units or {}).get(key, ""))
         # The version is a hash of the benchmark's code. As in asv, results of different code are not compared.
         options = environment.options(*matrix, row.version and f"version={row.version[:8]}")
-        lower, all_samples = units.lower_is_better(unit), itertools.chain(row.samples or (), itertools.repeat(None))
+        lower = bool(metric) or units.direction(unit[: limits.MAX_LABEL_LENGTH], key.rpartition(".")[2]) is not False
+        all_samples = itertools.chain(row.samples or (), itertools.repeat(None))
         for parameters, value, samples in zip(itertools.product(*axes), values, all_samples, strict=False):
             name = f"{key}({', '.join(parameters)})" if parameters else key
             benchmark = Benchmark(name, metric, unit, lower, platform, options)

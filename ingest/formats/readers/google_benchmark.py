@@ -63,7 +63,8 @@ def read(source: Source) -> Iterator[Result]:
     for name, rows in cases.items():
         for row, cells in rows.get("") or rows.get("median") or rows.get("mean") or ():
             for key, value in cells.items():
-                if type(value) in (float, int) and key not in _NOT_METRICS:
+                is_number = type(value) is float or (type(value) is int and value.bit_length() < 1000)
+                if is_number and key not in _NOT_METRICS:
                     unit, lower, alerting = _meaning(key, row.time_unit)
                     repeats.add(Benchmark(name, key, unit, lower, "", "", "", alerting), run, float(value))
     return repeats.results()

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 
-from ingest.formats import limits
 from ingest.formats.measures import Repeats, guessed
 from ingest.formats.readers import Evidence
 from ingest.formats.results import Result, Run
@@ -59,8 +58,6 @@ def read(source: Source) -> Iterator[Result]:
         elif line.startswith(b"thread '") and b"panicked" in line:
             source.warn(f"A benchmark failed: {decode(line)}")
         previous = line
-        if len(first_targets) > limits.MAX_SERIES:
-            limits.enforce(len(first_targets), limits.MAX_SERIES, "series")
     # cargo bench lists every unit test as ignored, too.
     if skipped := [decode(name) for name in ignored if b"bench" in name.rpartition(b"::")[2]]:
         source.warn(f"These were skipped: {', '.join(skipped)}.")

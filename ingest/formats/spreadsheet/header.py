@@ -5,9 +5,12 @@ import io
 import re
 from collections.abc import Iterator
 from itertools import islice
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from ingest.formats import limits
+
+if TYPE_CHECKING:
+    from _csv import Reader
 
 BENCHMARK_COLUMNS = ("benchmark", "metric", "unit", "lower_is_better", "platform", "options", "part_of")
 ALERTING_COLUMNS = (
@@ -33,12 +36,14 @@ _ALIASES = {
     "benchmark": "benchmark_name name test test_name series case metric",
     "value": "result measurement",
     "unit": "units",
+    "platform": "os",
     "parent": "parents",
     "machine": "cpu_model",
 }
 # These name the revision only where nothing else does, or gives a time.
 _LAST_RESORTS = ("version", "build", "build_id", "build_number", "release", "tag", "push")
 _DELIMITERS = ",;\t|"
+_NUMERIC = re.compile(r"\s*+[-+]?\d[\d.,eE+\s-]*+")
 _MOST_LINES_ABOVE = 200
 
 csv.field_size_limit(limits.MAX_ROW_LENGTH)
@@ -49,7 +54,10 @@ class Header(NamedTuple):
     lines_above: int
     titles: list[str]
     roles: dict[str, int]  # The index of each column that has a meaning of its own.
-    first_rows: list[list[str]]
+
+    @property
+    def is_long(self) -> bool:
+        return self.roles.keys() >= {"benchmark", "value"}
 
     @property
     def is_export(self) -> bool:
@@ -67,30 +75,45 @@ def _roles(titles: list[str]) -> dict[str, int]:
         if role not in roles and (alias := next((name for name in aliases.split() if name in indexes), None)):
             roles[role] = indexes[alias]
             roles.pop(alias, None)
+    with_unit = (index for name, index in indexes.items() if name.startswith(("value_(", "value_[", "value(")))
+    if "value" not in roles and (index := next(with_unit, None)) is not None:
+        roles["value"] = index
     if not roles.keys() & {"revision", "time"} and (name := next(filter(indexes.__contains__, _LAST_RESORTS), None)):
         roles["revision"] = indexes[name]
     return roles
 
 
-def rows_of(lines: Iterator[str], delimiter: str) -> "csv.Reader":  # type: ignore[name-defined]
+def is_about_time(title: str) -> bool:
+    return plain(title) in _ALIASES["time"].split()
+
+
+def rows_of(lines: Iterator[str], delimiter: str) -> "Reader":
     return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
 
 
 def find_header(head: str) -> Header | None:
     """The first line with known column names. Titles, comments and empty rows above it are passed over."""
-    lines = list(islice(io.StringIO(head, newline=""), _MOST_LINES_ABOVE + 2000))
-    candidates = []
-    for number, line in enumerate(lines[:_MOST_LINES_ABOVE]):
-        for delimiter in filter(line.__contains__, _DELIMITERS):
+    lines = list(islice(io.StringIO(head, newline=""), _MOST_LINES_ABOVE))
+    candidates: list[Header] = []
+    for number, line in enumerate(lines):
+        for delimiter in _DELIMITERS:
+            if line[0] == "#" or not 0 < line.count(delimiter) <= limits.MAX_SERIES:
+                continue
             titles = [title.strip() for title in next(rows_of(iter([line]), delimiter))]
-            roles = _roles(titles)
-            is_long = roles.keys() >= {"benchmark", "value"}
-            if (is_long or roles.keys() & {"revision", "time"}) and sum(map(bool, titles)) > 1 and line[0] != "#":
-                candidates.append((-len(roles), number, delimiter, titles, roles))
+            header = Header(delimiter, number, titles, _roles(titles))
+            if header.is_long or _heads_wide_table(header, line, lines[number + 1 : number + 50]):
+                candidates.append(header)
         # A title such as "Date,2024-05-01" names a column by chance, so look a little further for a better line.
-        if candidates and number >= candidates[0][1] + 5:
+        if candidates and number >= candidates[0].lines_above + 5:
             break
-    if not candidates:
-        return None
-    _, number, delimiter, titles, roles = min(candidates, key=lambda candidate: candidate[:2])
-    return Header(delimiter, number, titles, roles, list(rows_of(iter(lines[number + 1 :]), delimiter)))
+    return max(candidates, key=lambda header: (len(header.roles), len(header.titles)), default=None)
+
+
+def _heads_wide_table(header: Header, line: str, lines_below: list[str]) -> bool:
+    """A line of a log may also hold "time" between commas, but has no rows of numbers under it."""
+    if not header.roles.keys() & {"revision", "time"} or sum(map(bool, header.titles)) < 2 or '{"' in line:
+        return False
+    rows = rows_of(iter(lines_below), header.delimiter)
+    return not header.lines_above or any(
+        len(row) == len(header.titles) and any(map(_NUMERIC.fullmatch, row)) for row in rows
+    )

@@ -68,10 +68,10 @@ def benchmark_of(cells: Cells) -> Benchmark:
     )
 
 
-def run_of(cells: Cells, dates: Dates) -> Run:
+def run_of(cells: Cells, dates: Dates, time_is_revision: bool) -> Run:
     time = _cell(cells, "time", dates.parse, None)
     return Run(
-        cells.get("revision") or (times.as_revision(time) if time else ""),
+        cells.get("revision") or (times.as_revision(time) if time and time_is_revision else ""),
         cells.get("branch", ""),
         cells.get("parent", ""),
         time,
