@@ -9,6 +9,7 @@ import msgspec
 
 from ingest.errors import InputError
 from ingest.formats import limits
+from ingest.formats.display import visible
 
 T = TypeVar("T")
 
@@ -73,4 +74,4 @@ def typed(document: Any, declared: type[T], where: str = "") -> T:
     try:
         return msgspec.convert(document, declared, strict=False)
     except (msgspec.ValidationError, UnicodeError) as error:
-        raise InputError(f"{where}{': ' if where else ''}{error}.") from error
+        raise InputError(visible(f"{where}{': ' if where else ''}{str(error)[:500]}.")) from error

@@ -13,6 +13,7 @@ from typing import IO, Any
 
 from ingest.errors import InputError
 from ingest.formats import limits
+from ingest.formats.display import visible
 from ingest.formats.documents import parse_json
 from ingest.formats.results import Run
 
@@ -170,8 +171,3 @@ class Source:
 def decode(text: bytes) -> str:
     """Text from a part of `Source.data` or `Source.log`."""
     return text.decode(errors="surrogateescape")
-
-
-def visible(text: str) -> str:
-    """Spells out control characters, which a terminal would obey."""
-    return text if text.isprintable() else "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)

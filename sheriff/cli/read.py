@@ -77,7 +77,7 @@ def _print_json(results: list["Result"]) -> None:
 def _print_table(results: list["Result"]) -> None:
     from rich.cells import cell_len
 
-    from ingest.formats.source import visible
+    from ingest.formats.display import visible
     from ingest.formats.units import format_value
 
     name_of = _namer(result.benchmark for result in results)

@@ -12,6 +12,7 @@ from typing import Any
 
 from ingest.errors import InputError
 from ingest.formats import environment, limits, times, units
+from ingest.formats.display import visible
 from ingest.formats.documents import Fields, Name, Number, Samples, first_number, numbers, typed
 from ingest.formats.readers import Evidence
 from ingest.formats.results import Benchmark, Result, Run
@@ -113,7 +114,7 @@ def read_folder(folder: Path, notes: Notes, on_progress: Progress | None) -> Ite
             else:  # An interrupted run leaves a broken file, which should not cost the rest of the history.
                 notes.warn(f"{path.name} is left out. {source.json_fault or 'It holds no asv results.'}")
         except InputError as error:
-            raise type(error)(f"{path.name}: {error}") from error
+            raise type(error)(f"{visible(path.name)}: {error}") from error
         if on_progress:
             on_progress(number / len(paths))
     if not read_any:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from ingest.errors import InputError
 from ingest.formats import limits, units
+from ingest.formats.display import visible
 from ingest.formats.readers import Evidence
 from ingest.formats.results import Benchmark, Result, Run
 from ingest.formats.source import Source
@@ -36,7 +37,7 @@ def read(source: Source) -> Iterator[Result]:
         sheet.refuse_repeated_titles()
         yield from _long(sheet) if header.is_long else _wide(sheet)
     except (ValueError, csv.Error) as error:
-        raise InputError(f"Line {sheet.line if sheet else header.lines_above + 1}, {error}.") from error
+        raise InputError(f"Line {sheet.line if sheet else header.lines_above + 1}, {visible(str(error))}.") from error
 
 
 def _long(sheet: Sheet) -> Iterator[Result]:

@@ -8,10 +8,12 @@ import msgspec
 from ingest.formats import times, units
 from ingest.formats.results import Alerting, Benchmark, Run
 from ingest.formats.spreadsheet.dates import Dates
+from ingest.formats.spreadsheet.header import ALERTING_COLUMNS
 
 T = TypeVar("T")
 Cells = dict[str, str]  # By column, without the empty ones.
 
+_USUAL_ALERTING = Alerting()
 _TRUE = {"true", "t", "yes", "y", "1", "1.0", "wahr", "vrai", "verdadero", "lower"}
 _FALSE = {"false", "f", "no", "n", "0", "0.0", "falsch", "faux", "falso", "higher"}
 
@@ -44,8 +46,8 @@ def _tools(cell: str) -> tuple[tuple[str, str], ...]:
     return tuple(sorted(_json(cell, dict[str, str], '{"python": "3.12.1"}').items()))
 
 
-def benchmark_of(cells: Cells) -> Benchmark:
-    alerting = Alerting(
+def _alerting(cells: Cells) -> Alerting:
+    return Alerting(
         _cell(cells, "alerts", _flag, True),
         _cell(cells, "threshold", lambda cell: float(cell.replace(",", ".").removesuffix("%")), None),
         _cell(cells, "threshold_is_absolute", _flag, False),
@@ -55,6 +57,9 @@ def benchmark_of(cells: Cells) -> Benchmark:
         _cell(cells, "fore_window", int, None),
         _cell(cells, "notify", _texts, ()),
     )
+
+
+def benchmark_of(cells: Cells) -> Benchmark:
     unit = cells.get("unit", "")
     return Benchmark(
         cells.get("benchmark", ""),
@@ -64,7 +69,7 @@ def benchmark_of(cells: Cells) -> Benchmark:
         cells.get("platform", ""),
         cells.get("options", ""),
         cells.get("part_of", ""),
-        alerting,
+        _USUAL_ALERTING if cells.keys().isdisjoint(ALERTING_COLUMNS) else _alerting(cells),
     )
 
 
