@@ -35,6 +35,7 @@ class Bench:
         self._open = clusters.OpenClusters(plan.most_clusters)
         by_id = {workload.id: workload for ready in reversed(arms) for workload in ready.survey.workloads}
         self.workloads = sorted(by_id.values(), key=lambda workload: workload.cluster)
+        self._have_run: set[str] = set()
         self.warnings: list[str] = []
 
     def check(self) -> None:
@@ -58,6 +59,7 @@ class Bench:
                 arm, started = ready.arm, time.time()
                 request, log = self._request(ready, workload), self.log(pair, arm.name, workload)
                 trial = trials[arm.name] = run_trial(self._plan, arm, ready.environment, workload, request, log)
+                self._check_cluster(arm, trial, request, log)
                 self._check_trial(arm, trial)
                 on_trial(arm.name, trial)
                 machine, os = self._hosts(trial, workload)
@@ -98,6 +100,14 @@ class Bench:
             return stack.enter_context(coiled_clusters.open_coiled(arguments))
 
         return self._open.get(ready.arm.name, workload.cluster, start)
+
+    def _check_cluster(self, arm: Arm, trial: Trial, request: clusters.Request, log: Path) -> None:
+        """One that has worked before may have been unlucky. Otherwise every further run would fail too."""
+        if len(trial.places) > 1:
+            self._have_run.add(arm.name)
+        elif trial.lacked_cluster and (self._kind == "address" or arm.name not in self._have_run):
+            where = request.get("address", "this machine")
+            raise clusters.ClusterError(f"On {where}, the arm {arm.name} {trial.failure}. See {log}.")
 
     def _check_trial(self, arm: Arm, trial: Trial) -> None:
         advice = dask_config.AT_START if self._kind == "address" else ""

@@ -31,7 +31,7 @@ DROPPED = ("package_sync", "compute_purchase_option", "address", "threads_per_wo
 
 def check_options(options: Options) -> Iterator[str]:
     """Refuses what `coiled.Cluster` would, before anything is paid for, and yields warnings."""
-    accepted = inspect.signature(_coiled().Cluster.__init__).parameters
+    accepted = inspect.signature(_coiled().Cluster).parameters
     if unknown := sorted(key for key in options if key not in accepted and not key.startswith(DROPPED)):
         raise InputError(f"coiled.Cluster takes no option called {', '.join(unknown)}.")
     arguments = cluster_arguments(options, "", {}, 0, 0)

@@ -41,8 +41,11 @@ def prepare_environment(
 ) -> Environment:
     """Takes the machine lock while it builds, since a build would disturb a benchmark."""
     software = wanted.software
+    # Where bytecode may not be written, an arm that pip compiled would import faster than one that it did not.
+    bytecode = {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(cache.resolve() / "bytecode")}
+    common = (bytecode if sys.dont_write_bytecode else {}) | software.variables
     if not software.installer:
-        return Environment(Path(sys.executable), software.variables)
+        return Environment(Path(sys.executable), common)
     home = cache.resolve() / wanted.fingerprint
     prefix, complete = home / "prefix", home / "complete"
     variables = {
@@ -51,7 +54,7 @@ def prepare_environment(
         "PYTHONNOUSERSITE": "1",
         "PYTHONPATH": "",  # The caller's would come before the arm's own packages.
     }
-    environment = Environment(prefix / "bin" / "python", variables | software.variables)
+    environment = Environment(prefix / "bin" / "python", variables | common)
     with locked(home):
         if rebuild or not (complete.exists() and environment.python.exists()):
             complete.unlink(missing_ok=True)

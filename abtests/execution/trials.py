@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from abtests.execution.arms import Arm, Plan
-from abtests.execution.clusters import ClusterError, Request
+from abtests.execution.clusters import Request
 from abtests.execution.dask_config import as_variables, settings_of
 from abtests.execution.environments import Environment
 from abtests.execution.processes import Outcome, run_command
@@ -47,8 +47,9 @@ class Survey:
 class Trial:
     values: dict[str, float]  # Empty if it failed.
     failure: str
-    skipped: bool
     places: dict[str, Place]
+    skipped: bool = False
+    lacked_cluster: bool = False
 
 
 def survey(plan: Plan, arm: Arm, environment: Environment) -> Survey:
@@ -71,8 +72,6 @@ def run_trial(plan: Plan, arm: Arm, environment: Environment, workload: Workload
     failure = ""
     if "cluster_error" in answer:
         failure = f"got no cluster: {answer['cluster_error']}"
-        if "address" in cluster:
-            raise ClusterError(f"Cannot use the scheduler at {cluster['address']}: {answer['cluster_error']}")
     elif "failure" in answer:
         failure = f"failed: {answer['failure']}"
     elif answer.get("skipped"):
@@ -81,7 +80,8 @@ def run_trial(plan: Plan, arm: Arm, environment: Environment, workload: Workload
         failure = "has no such test"
     elif not outcome.succeeded or "wall_time" not in answer.get("values", {}):
         failure = outcome.ending if outcome.timed_out else f"crashed: it {outcome.ending}"
-    return Trial({} if failure else answer["values"], failure, failure == "was skipped", _places(answer))
+    values = {} if failure else answer["values"]
+    return Trial(values, failure, _places(answer), failure == "was skipped", "cluster_error" in answer)
 
 
 def _places(answer: dict[str, Any]) -> dict[str, Place]:

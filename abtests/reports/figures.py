@@ -1,6 +1,5 @@
 """The dashboard's Bokeh figures, for the stand-alone page or to embed in another. They need only Bokeh's core."""
 
-import os.path
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from statistics import fmean, median, stdev
@@ -90,12 +89,12 @@ def _rows(items: Sequence[Comparison]) -> Rows:
 
 
 def _labels(items: Sequence[Comparison]) -> dict[str, str]:
-    """Short names, by full label: without the folders that all share, and cut at the front."""
-    shared = os.path.commonprefix([item.name for item in items]).partition("::")[0].rfind("/") + 1
+    """Short names, by full label: without the folder that all pytest ids share, and cut at the front."""
+    shared = len(wording.shared_folder(items))
     several_metrics = len({item.metric for item in items}) > 1
     labels = {}
     for item in items:
-        text = visible(item.label if several_metrics else item.name)[shared if "::" in item.name else 0 :]
+        text = visible((item.label if several_metrics else item.name)[shared:])
         labels[item.label] = text if len(text) <= LONGEST_LABEL else f"…{text[1 - LONGEST_LABEL :]}"
     return labels
 
@@ -229,18 +228,19 @@ def _raw(rows: Rows, analysis: Analysis) -> figure:
 def _heat_map(rows: Rows, analysis: Analysis) -> figure:
     cells = []
     for label, item in rows.items():
-        chances = chances_beyond(item.base, item.new, paired=analysis.paired)
-        for step, chance in zip(STEPS.tolist(), chances.tolist(), strict=True):
-            palette = Reds256 if (step >= 0) == item.lower_is_better else Blues256
-            cells.append(
+        falls, rises = chances_beyond(item.base, item.new, paired=analysis.paired)
+        for sign, move, chances in (-1, "fall", falls), (1, "rise", rises):
+            palette = Reds256 if (sign > 0) == item.lower_is_better else Blues256
+            cells += [
                 {
                     "row": label,
                     "name": f"{item.label} · {item.arm}",
-                    "step": step,
+                    "step": sign * (step + 2.5),
                     "colour": palette[255 - round(200 * chance)] if chance else "#fafafa",
-                    "text": f"{chance:.1%} chance of a change {'below' if step < 0 else 'above'} {step:+}%",
+                    "text": f"{chance:.1%} chance of a {move} of over {step}%",
                 }
-            )
+                for step, chance in zip(STEPS.tolist(), chances.tolist(), strict=True)
+            ]
     plot = _plot(list(rows), "change")
     plot.x_range.range_padding = 0
     plot.xgrid.grid_line_color = None

@@ -1,6 +1,7 @@
 """The words and cells that the terminal, Markdown and dashboard reports share."""
 
 from collections import Counter
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from abtests.experiments.analysis import Analysis
@@ -29,16 +30,23 @@ def results_table(analysis: Analysis) -> Table:
     count = "Pairs" if analysis.paired else "Runs"
     numbers = ["Baseline", "New", "Change", "95% interval", "p", count]
     headings = ["Arm", "Benchmark", "Metric", *numbers, "Verdict", "Note"]
-    columns = zip(*(_cells(item, analysis.paired) for item in analysis.comparisons), strict=True)
+    shared = shared_folder(analysis.comparisons)
+    columns = zip(*(_cells(item, analysis.paired, shared) for item in analysis.comparisons), strict=True)
     kept = {heading: cells for heading, cells in zip(headings, columns, strict=False) if any(cells)}
     return Table(list(kept), [heading in numbers for heading in kept], list(zip(*kept.values(), strict=True)))
 
 
-def _cells(item: Comparison, paired: bool) -> tuple[str, ...]:
+def shared_folder(items: Sequence[Comparison]) -> str:
+    """The folder that all the names start with, if they are pytest ids. It would only widen a table."""
+    folders = {item.name[: item.name.partition("::")[0].rfind("/") + 1] if "::" in item.name else "" for item in items}
+    return folders.pop() if len(folders) == 1 else ""
+
+
+def _cells(item: Comparison, paired: bool, shared: str) -> tuple[str, ...]:
     change = item.change
     return (
         item.arm if paired else "",
-        item.name,
+        item.name.removeprefix(shared),
         item.metric,
         amount(item.base_median, item.unit),
         amount(item.new_median, item.unit),
@@ -74,7 +82,7 @@ def note(item: Comparison, paired: bool = True) -> str:
     elif hidden > 0:
         risk = f"could hide {hidden:.1f}% worse"
     else:
-        risk = f"could hide {max(abs(item.change.low or 0), abs(item.change.high or 0)):.1f}% better"
+        risk = f"could be up to {max(abs(item.change.low or 0), abs(item.change.high or 0)):.1f}% better"
     if needed is None:
         return f"{risk}; needs 2 or more {runs}" if item.change.pairs < 2 else risk
     if needed > MOST_PAIRS_WORTH_NAMING:

@@ -9,19 +9,18 @@ from abtests.stats.wilcoxon import Floats
 
 RESAMPLES = 10_000
 LONGEST_RESAMPLED = 200  # Past this, a resampled mean is normal to the eye, and is drawn as such.
-STEPS = np.arange(-80, 81, 5)  # Percent.
+STEPS = np.arange(0, 81, 5)  # Percent.
 
 
-def chances_beyond(base: Sequence[float], new: Sequence[float], *, paired: bool) -> Floats:
-    """For each of STEPS, the share of resamples whose mean changed by more: below a negative step, else above it.
+def chances_beyond(base: Sequence[float], new: Sequence[float], *, paired: bool) -> tuple[Floats, Floats]:
+    """For each of STEPS, the shares of resamples whose mean fell by more, and rose by more.
 
     Pairs are resampled whole. With few values the bootstrap is too sure of itself, so verdicts do not use it.
     """
     old, now = _resampled_means(base, 0), _resampled_means(new, 0 if paired else 1)
     with np.errstate(all="ignore"):
         changes = np.sort(np.where(now == old, 0, 100 * (now - old) / np.abs(old)))
-    below, above = changes.searchsorted(STEPS, "left"), RESAMPLES - changes.searchsorted(STEPS, "right")
-    return np.where(STEPS < 0, below, above) / RESAMPLES
+    return changes.searchsorted(-STEPS, "left") / RESAMPLES, 1 - changes.searchsorted(STEPS, "right") / RESAMPLES
 
 
 def _resampled_means(values: Sequence[float], seed: int) -> Floats:

@@ -26,7 +26,9 @@ def connect(
         if local is not None:
             scheduler = {**local.get("scheduler_kwargs", {}), "dashboard": False}
             addresses = {"dashboard_address": f"{LOOPBACK}:0", "host": LOOPBACK, "scheduler_port": 0}
-            cluster = stack.enter_context(LocalCluster(**{**local, **addresses, "scheduler_kwargs": scheduler}))
+            cluster = stack.enter_context(
+                LocalCluster(**{"protocol": "tcp://", **local, **addresses, "scheduler_kwargs": scheduler})
+            )
             client = stack.enter_context(Client(cluster))
         else:
             security = Security(require_encryption=True, **tls) if tls else None

@@ -59,7 +59,10 @@ class Plugin:
             try:
                 client = stack.enter_context(connect(**self._task["cluster"]))
             except Exception as error:
-                self._found["cluster_error"] = f"{type(error).__name__}: {error}"
+                cause: BaseException = error
+                while cause.__cause__:
+                    cause = cause.__cause__
+                self._found["cluster_error"] = f"{type(cause).__name__}: {cause}"
                 raise
             if client.cluster is None:
                 stack.enter_context(configured(client, self._task["settings"]))
