@@ -23,6 +23,8 @@ def _matcher(pattern: str) -> Callable[[str], object]:
 
 
 def covers(rule: Rule, name: str, metric: str, platform: str, branch: str) -> bool:
+    if rule.exact and (rule.name, rule.metric, rule.platform) != (name, metric, platform):
+        return False
     pairs = ((rule.name, name), (rule.metric, metric), (rule.platform, platform), (rule.branch, branch))
     return all(_matcher(pattern)(text) for pattern, text in pairs)
 

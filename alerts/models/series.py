@@ -25,6 +25,8 @@ class Rule(models.Model):
     kind = models.CharField(max_length=10, choices=Kind, blank=True)  # Empty leaves the threshold alone.
     amount = models.FloatField(null=True, blank=True)
     lower_is_better = models.BooleanField(null=True, blank=True)
+    exact = models.BooleanField(default=False)  # Its name, metric and platform are no patterns, even when empty.
+    suggested = models.BooleanField(default=False)  # Sheriff proposed it.
 
 
 class WithThreshold(models.Model):
