@@ -94,13 +94,13 @@ def search(
             return Finding("cannot tell")
         return Finding("cannot tell", next_commits=tuple(ends[(len(runs) + turn) % 2] for turn in range(wanted)))
     evidence = _Evidence(runs, rules.threshold)
-    finding, is_settled = evidence.judge(skipped, rules.confidence)
+    finding, is_settled = evidence.judge(skipped, rules.confidence, widest_margin=1)
     if is_settled:
         candidates = [commit for commit in _double_checks(finding, runs, ends) if commit not in skipped]
         if not candidates or not wanted:
             return finding
     elif not wanted or not (candidates := most_telling(evidence.posterior, evidence.explanations, skipped, wanted)):
-        return evidence.judge(skipped, min(rules.confidence, CONFIDENCE_AT_BUDGET))[0]
+        return evidence.judge(skipped, min(rules.confidence, CONFIDENCE_AT_BUDGET), widest_margin=2)[0]
     return replace(finding, next_commits=tuple(islice(cycle(candidates), wanted)))
 
 
@@ -154,8 +154,12 @@ class _Evidence:
             merged[gaps] = leader._replace(probability=leader.probability + explanation.probability)
         return sorted(merged.values(), key=lambda explanation: -explanation.probability)
 
-    def judge(self, skipped: Collection[int], confidence: float) -> tuple[Finding, bool]:
-        """What can be said at `confidence`, and whether more runs are needless."""
+    def judge(self, skipped: Collection[int], confidence: float, widest_margin: float) -> tuple[Finding, bool]:
+        """What can be said at `confidence`, and whether more runs are needless.
+
+        Steps are expected to be large beside the noise, so very noisy runs soon make "none" the likeliest. That is
+        only an answer once the difference between the ends is known to within `widest_margin` thresholds.
+        """
         everything = (0, self.posterior.gaps - 1)
         overall = self._step(everything)
         if self.is_constant:
@@ -163,7 +167,8 @@ class _Evidence:
         spans = [span for span in self._spans(confidence) if self._chance([span]) >= confidence]
         if not spans:
             same = self._chance_of_no_difference()
-            if same >= confidence:
+            margin = self._change(everything)[2]
+            if same >= confidence and margin <= widest_margin * (self.threshold or math.inf):
                 return Finding("no difference", same, overall=overall), True
             return Finding("cannot tell", overall=overall), False
         steps = tuple(self._step(span) for span in spans)
@@ -225,15 +230,19 @@ class _Evidence:
 
     def _step(self, span: tuple[int, int]) -> Step:
         low, high = span
-        explanation = self.explanations[int(self._has_steps_in([span]).argmax())]
-        earlier = self.posterior.change(explanation, 0, low - 1)[0]
-        change, error, _ = self.posterior.change(explanation, low, high)
+        earlier, change, margin = self._change(span)
         before, after = self._value(earlier), self._value(earlier + change)
-        margin = self._value(earlier + change + 1.96 * self._tails() * error) - after
+        margin = self._value(earlier + change + margin) - after
         first, last = self.posterior.measured[[low, high + 1]].tolist()
         chance, gap = max((self._chance([(gap, gap)]) / self._width((gap, gap)), gap) for gap in range(low, high + 1))
         likeliest = int(self.posterior.measured[gap + 1])
         return Step(first + 1, last, self._chance([span]), likeliest, chance, before, after, margin)
+
+    def _change(self, span: tuple[int, int]) -> tuple[float, float, float]:
+        """If there is a step in the span: the change before it, the change within it, and that one's 95% margin."""
+        explanation = self.explanations[int(self._has_steps_in([span]).argmax())]
+        change, error, _ = self.posterior.change(explanation, *span)
+        return self.posterior.change(explanation, 0, span[0] - 1)[0], change, 1.96 * self._tails() * error
 
     def _value(self, change: float) -> float:
         return self.level * math.exp(min(change, 700)) if self.is_logarithmic else self.level + change * self.unit

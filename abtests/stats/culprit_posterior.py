@@ -6,7 +6,9 @@ of each effect and the noise are unknown, and are integrated out exactly. There 
 are grown one effect at a time from the most probable.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +16,7 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
+Effect = tuple[int, int]  # Its column, and an index into VARIANCES.
 
 STEP, OUTLIER, SHIFT = range(3)
 # The prior of an effect's size is a mixture of normals: these variances, in units of the noise's, with these shares.
@@ -28,7 +31,7 @@ OUTLIER_RATE, SHIFT_RATE = (0.5, 15.0), (0.2, 40.0)
 BEAM, NARROW_BEAM, BEAM_PER_STEP_SET = 96, 16, 12
 CANDIDATES = 1500
 NEGLIGIBLE = 11.0  # In log probability.
-MAX_EFFECTS, MOST_OUTLIERS = 60, 0.25
+MAX_EFFECTS, MOST_OUTLIERS = 100, 0.5
 
 
 class Explanation(NamedTuple):
@@ -94,6 +97,9 @@ class Posterior:
         resolution = np.diff(np.unique(values)).min(initial=np.ptp(values) or 1.0)
         self.least_squares = self.freedom * max(resolution, np.ptp(values) * 1e-5) ** 2 / 12
         self.explanations = self._explain()
+        # On the way to many outliers the beam loses the leader's rivals, which would pass for certainty.
+        if len(glaring := self._glaring_outliers(self.explanations[0])) >= 3:
+            self.explanations = self._explain(given=glaring)
 
     def next_run(self, explanation: Explanation, steps_taken: Floats) -> Forecast:
         """The next value, up to a constant. `steps_taken` has a row per commit: 1 for each gap that it lies after."""
@@ -119,7 +125,16 @@ class Posterior:
         squares = max(products[-1, -1] - sizes @ products[effects, -1], 0) + self.least_squares
         return rows @ sizes, ((rows @ covariance) * rows).sum(axis=1), squares / self.freedom
 
-    def _explain(self) -> list[Explanation]:
+    def _glaring_outliers(self, explanation: Explanation) -> list[Effect]:
+        """Those that no step, wherever it is, could account for."""
+        sizes, _, noise = self._combine(explanation, np.eye(len(explanation.effects)))
+        kinds = self.kinds[explanation.effects]
+        is_glaring = np.abs(sizes) > np.abs(sizes[kinds == STEP]).sum() + 4 * np.sqrt(noise)
+        effects = zip(explanation.effects, VARIANCES.searchsorted(explanation.variances), strict=True)
+        return list(compress(effects, is_glaring & (kinds == OUTLIER)))
+
+    def _explain(self, given: Sequence[Effect] = ()) -> list[Explanation]:
+        """The probable explanations among those that have the `given` effects."""
         keys = np.random.default_rng(0).integers(1, 2**56, (len(self.kinds), len(VARIANCES)))
         none = np.zeros((len(DRIFTS), 0), dtype=np.int64)
         drifts = np.arange(len(DRIFTS))
@@ -131,14 +146,16 @@ class Posterior:
             norm=np.einsum("dcc->dc", self.products)[:, :-1],
             overlap=self.products[:, :-1, -1],
         )
+        for effect in given:
+            beam, _ = self._grow(beam, keys, len(DRIFTS), only=effect)
         scores = self._score(beam.weight, beam.squares)
-        levels = [_Level(scores, beam.step_key, beam.drift, none, none)]
+        levels = [_Level(scores, beam.step_key, beam.drift, beam.effects, beam.sizes)]
         best = scores.max()
-        for depth in range(min(MAX_EFFECTS, self.freedom + 1)):
+        for depth in range(len(given), min(MAX_EFFECTS, self.freedom + 1)):
             # Outliers mask each other: all of them together can explain the runs well, where any few do not.
             # So a narrow beam goes on past the point where more effects look hopeless.
             is_hopeless = levels[-1].scores.max() < best - NEGLIGIBLE * 0.7
-            if is_hopeless and depth > max(3, self.runs * MOST_OUTLIERS):
+            if is_hopeless and depth > max(len(given) + 3, self.runs * MOST_OUTLIERS):
                 break
             beam, found = self._grow(beam, keys, NARROW_BEAM if is_hopeless else BEAM)
             levels.append(found)
@@ -159,14 +176,17 @@ class Posterior:
         np.put_along_axis(by_effect, effects, -np.inf, axis=1)
         return by_effect
 
-    def _grow(self, beam: _Beam, keys: Integers, width: int) -> tuple[_Beam, _Level]:
+    def _grow(self, beam: _Beam, keys: Integers, width: int, only: Effect | None = None) -> tuple[_Beam, _Level]:
         """The probable sets of one more effect: those to grow further, and all of them, best first."""
         spread = 1 + np.maximum(beam.norm, 0)[:, :, None] * VARIANCES
         squares = beam.squares[:, None, None] - beam.overlap[:, :, None] ** 2 * VARIANCES / spread
         prior = beam.weight[:, None] + self._prior_odds(beam.effects)
         weight = prior[:, :, None] + np.log(SHARES)[self.kinds] - np.log(spread) / 2
         scores = self._score(weight, squares).ravel()
-        chosen = np.flatnonzero(scores > scores.max() - 2 * NEGLIGIBLE)
+        if only is None:
+            chosen = np.flatnonzero(scores > scores.max() - 2 * NEGLIGIBLE)
+        else:
+            chosen = np.ravel_multi_index((np.arange(len(weight)), *only), weight.shape)
         if len(chosen) > CANDIDATES:
             chosen = chosen[np.argpartition(-scores[chosen], CANDIDATES)[:CANDIDATES]]
         parent, effect, size = np.unravel_index(chosen, weight.shape)

@@ -1,7 +1,9 @@
 """`sheriff bisect`: finds the commit that changed a benchmark, in a local repository."""
 
 import json
+import os
 from collections.abc import Iterator
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -58,6 +60,7 @@ def command(
     COMMAND runs in a checkout of each commit. It prints results in any known format, or writes them to
     $SHERIFF_RESULTS. Its exit status 125 means "skip this commit".
     """
+    _import_numpy_with_one_thread()
     from abtests.execution.bisection import Bisection, EndFailed, line_of_suspects
     from abtests.execution.checkouts import Checkouts
     from abtests.execution.commands import Recipe, Runner, Unusable, in_shell
@@ -91,6 +94,14 @@ def command(
         click.echo("\n".join(map(printable, _as_text(bisection, finding, repository))))
     if finding.verdict == "cannot tell":
         raise click.exceptions.Exit(CANNOT_TELL)
+
+
+def _import_numpy_with_one_thread() -> None:
+    """OpenBLAS's threads spin on after a call, which would slow the next run. COMMAND must not inherit the setting."""
+    if "OPENBLAS_NUM_THREADS" not in os.environ:
+        os.environ["OPENBLAS_NUM_THREADS"] = "1"
+        import_module("numpy")
+        del os.environ["OPENBLAS_NUM_THREADS"]
 
 
 def _as_json(bisection: "Bisection", finding: "Finding") -> dict[str, Any]:

@@ -59,8 +59,8 @@ def test_no_difference():
 
 
 def test_noise_that_could_hide_a_regression_is_not_called_no_difference():
-    finding, runs = drive(history({}, noise=25), rules=Rules(budget=24))
-    assert (finding.verdict, len(runs)) == ("cannot tell", 24)
+    finding, runs = drive(history({}, noise=25), rules=Rules(budget=60))
+    assert (finding.verdict, len(runs)) == ("cannot tell", 60)
     assert finding.overall.margin > 2
 
 
@@ -113,6 +113,13 @@ def test_the_machine_is_not_blamed_on_a_commit(disturbance, steps):
     measure = history(steps)
     finding, _ = drive(lambda commit, turn: measure(commit, turn) + disturbance(turn))
     assert (finding.verdict, places(finding)) == (("culprit", [(21, 21)]) if steps else ("no difference", []))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_loaded_machine_that_slows_a_third_of_the_runs(seed):
+    measure, load = history({29: 8}, noise=2, seed=seed), random.Random(seed)
+    finding, _ = drive(lambda commit, turn: measure(commit, turn) * load.choice([1, 1, load.uniform(1.1, 2.5)]))
+    assert places(finding) == [(29, 29)]
 
 
 def test_batches_on_machines_of_different_speeds():
