@@ -143,6 +143,7 @@ CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, object] = {
     "max_retries": 0,
 }
 if CELERY_BROKER_URL == "filesystem://localhost":
+    CELERY_BROKER_TRANSPORT = "sheriff.broker:Transport"
     _queue = DATA_DIR / "queue"
     _queue.mkdir(exist_ok=True)
     CELERY_BROKER_TRANSPORT_OPTIONS = {
