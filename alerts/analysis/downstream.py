@@ -27,7 +27,7 @@ def link_downstream(project: Project, keys: Sequence[int]) -> set[int]:
         return set()
     alerts = Alert.objects.filter(series__branch__any=branches, series__key__any=keys, is_regression=True)
     twins = defaultdict(list)
-    for alert in alerts.select_related("series", "summary").order_by("id"):
+    for alert in alerts.select_related("series").order_by("id"):
         twins[alert.series.key].append(alert)
     routes, edited, affected = Routes(project, branches), [], set()
     for group in twins.values():
@@ -93,9 +93,8 @@ class Routes:
             return False
         # Where both branches hold the same commit, the upstream's alert is the original, or else the older one.
         is_senior = target.upstream_id == source.id or (source.upstream_id != target.id and original.id < alert.id)
-        culprits = original.summary if original.summary.blames_commits else original
         return self.arrives(
-            (source.id, culprits.previous_revision_id, culprits.revision_id),
+            (source.id, original.previous_revision_id, original.revision_id),
             (target.id, alert.previous_revision_id, alert.revision_id),
             is_senior,
         )
