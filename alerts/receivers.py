@@ -6,14 +6,26 @@ from django.db.models import F
 from django.dispatch import receiver
 
 from alerts import tasks
+from alerts.analysis.downstream import link_downstream
+from alerts.models import Alert
+from alerts.summaries import refresh
 from ingest.formats import units
-from ingest.models import Series
-from ingest.signals import analysis_owed, series_merging
+from ingest.models import Branch, Series
+from ingest.signals import analysis_owed, commits_described, series_merging
 
 
 @receiver(analysis_owed)
 def wake_analysis(**_: Any) -> None:
     tasks.analysis.wake()
+
+
+@receiver(commits_described)
+def look_for_originals(branch: Branch, from_index: int, **_: Any) -> None:
+    """A message or a merge that is learnt after the results can show where a regression came from."""
+    later = branch.positions.filter(index__gte=from_index).values("revision")
+    alerts = Alert.objects.live().filter(summary__branch=branch, is_regression=True, revision__in=later)
+    if keys := list(alerts.values_list("series__key", flat=True)):
+        refresh(branch.project, link_downstream(branch.project, keys))
 
 
 @receiver(series_merging)

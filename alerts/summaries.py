@@ -30,7 +30,8 @@ class Facts(NamedTuple):
 
 def refresh(project: Project, summary_ids: Iterable[int], moved: Collection[int] = ()) -> None:
     """Call it inside the project's lock after changing alerts. In the `moved` summaries, some came, went or moved."""
-    ids = set(summary_ids)
+    if not (ids := set(summary_ids)):
+        return
     live = Alert.objects.live().values_list(*Facts._fields)
     own, incoming = defaultdict(list), defaultdict(list)
     for alert in map(Facts._make, live.filter(summary__any=ids)):

@@ -9,6 +9,7 @@ from django.utils import timezone
 from ingest import bulk
 from ingest.models import Branch, Revision
 from ingest.positions import place, reorder
+from ingest.signals import commits_described
 
 DESCRIPTION = ("first_parent", "merged", "time", "author", "message", "files")
 
@@ -46,6 +47,8 @@ def record_commits(branch: Branch, commits: Iterable[Commit], overwrite: bool = 
         for holder in project.branches.filter(positions__revision__any=reordered).distinct():
             reorder(branch if holder == branch else holder)
     indexes = place(branch, [revisions[name] for name in described])
+    if overwrite and (placed := [index for index in indexes.values() if index is not None]):
+        commits_described.send(Revision, branch=branch, from_index=min(placed))
     return {name: Placed(revision.id, indexes[revision.id]) for name, revision in revisions.items()}
 
 
