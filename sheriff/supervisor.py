@@ -11,7 +11,6 @@ import time
 import warnings
 from collections.abc import Callable
 from functools import partial
-from multiprocessing.connection import wait
 from multiprocessing.process import BaseProcess
 from typing import Any, NoReturn
 
@@ -74,7 +73,7 @@ def _run_celery(*arguments: str) -> None:
     app.start(["--quiet", *arguments])
 
 
-def supervise(listener: socket.socket) -> NoReturn:
+def supervise(listener: socket.socket, once_started: Callable[[], None] = lambda: None) -> NoReturn:
     from django.db import connections
     from django.urls import get_resolver
 
@@ -89,18 +88,24 @@ def supervise(listener: socket.socket) -> NoReturn:
     for stop_signal in STOP_SIGNALS:
         signal.signal(stop_signal, lambda *_: sys.exit(0))
     try:
+        for name, role in roles.items():
+            children[name] = _start(role)
+        once_started()
+        connections.close_all()
         while True:
-            for name, role in roles.items():
-                if name in children and children[name].is_alive():
-                    continue
-                if name in children:
-                    logger.error("The %s ended with status %s, and is restarted", name, children[name].exitcode)
-                children[name] = multiprocessing.get_context("fork").Process(target=_child, args=(role, os.getpid()))
-                children[name].start()
-            wait([child.sentinel for child in children.values()], timeout=1)
-            time.sleep(0.2)
+            time.sleep(0.5)
+            for name, child in children.items():
+                if not child.is_alive():
+                    logger.error("The %s ended with status %s, and is restarted", name, child.exitcode)
+                    children[name] = _start(roles[name])
     finally:
         _stop(list(children.values()))
+
+
+def _start(role: Callable[[], None]) -> BaseProcess:
+    child = multiprocessing.get_context("fork").Process(target=_child, args=(role, os.getpid()))
+    child.start()
+    return child
 
 
 def _child(role: Callable[[], None], supervisor_pid: int) -> None:

@@ -29,7 +29,7 @@ class Status(APIView):
 class ProjectBody(serializers.ModelSerializer):
     class Meta:
         model = Project
-        fields = ["name", "repository_url", "detector"]
+        fields = ["name", "description", "repository_url", "detector"]
 
 
 class ProjectSettings(ProjectBody):

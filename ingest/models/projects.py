@@ -17,6 +17,7 @@ web_address = RegexValidator(
 
 class Project(models.Model):
     name = models.SlugField(max_length=100, unique=True)
+    description = models.CharField(max_length=200, blank=True)
     repository_url = models.CharField(max_length=500, blank=True, validators=[web_address])
     detector = models.CharField(
         max_length=20, default="default", choices=[("default", "Sheriff's"), ("ttest", "Perfherder's t-test")]

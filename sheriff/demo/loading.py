@@ -1,0 +1,70 @@
+"""Fills the sample project through the HTTP API, as CI and a sheriff would."""
+
+import io
+import time
+from pathlib import Path
+from typing import Any
+
+import httpx
+
+from ingest.access import create_token
+from ingest.formats.csv_export import write_csv
+from ingest.models import Role
+from ingest.projects import create_project
+from sheriff.demo import repository as at
+from sheriff.demo.histories import FLAKY, OUTLIER, generate
+from sheriff.demo.repository import Commit, make_repository
+
+
+class Api:
+    def __init__(self, site_url: str, project: str, secret: str) -> None:
+        base_url, headers = f"{site_url}/api/v1/projects/{project}/", {"Authorization": f"Bearer {secret}"}
+        self.client = httpx.Client(base_url=base_url, headers=headers, timeout=120, trust_env=False)
+
+    def call(self, method: str, path: str, body: Any = None, **options: Any) -> Any:
+        return self.client.request(method, path, json=body, **options).raise_for_status().json()
+
+    def find(self, path: str, **query: Any) -> list[dict[str, Any]]:
+        return self.call("GET", path, params=query)["results"]
+
+    def await_analysis(self) -> None:
+        while self.call("GET", str(self.client.base_url.join("/api/v1/status/")))["pending"]:
+            time.sleep(0.1)
+
+
+def load_sample(site_url: str, repository: Path) -> None:
+    project = create_project("sample", description="These histories are generated, not measured.")
+    token, secret = create_token(project, Role.SHERIFF, "demo")
+    api = Api(site_url, project.name, secret)
+    commits = make_repository(repository)
+    with api.client:
+        api.call("POST", "branches/", {"name": "release/*", "upstream": at.MAIN})
+        everything = [commit for own in commits.values() for commit in own]
+        api.call("POST", "revisions/", [commit._asdict() | {"time": commit.time.isoformat()} for commit in everything])
+        for results in generate(commits):
+            write_csv(results, body := io.StringIO())
+            api.call("POST", "results/", content=body.getvalue())
+        api.await_analysis()
+        _triage(api, commits[at.MAIN])
+        api.await_analysis()
+    token.delete()
+
+
+def _triage(api: Api, main: list[Commit]) -> None:
+    """Does some of a sheriff's work, so that every page has something to show."""
+
+    def regressions(name: str) -> list[dict[str, Any]]:
+        return api.find("alerts/", name=name, branch=at.MAIN, is_regression=True)
+
+    def judge(name: str, **changes: Any) -> None:
+        api.call("PATCH", "summaries/", {"ids": [alert["summary"] for alert in regressions(name)], **changes})
+
+    flaky = [alert["id"] for alert in api.find("alerts/", name=FLAKY) if alert["revision"] != main[178].revision]
+    api.call("PATCH", "alerts/", {"ids": flaky, "status": "invalid"})
+    judge("network/handshake", status="wontfix", add_tags=["security"], note="The cache hid revoked certificates.")
+    judge("start-up/cold", status="backedout")
+    judge("compile/templates", status="acknowledged", assignee="demo", add_tags=["toolchain"])
+    judge("bundle/size", starred=True)
+    [series] = api.find("series/", name=OUTLIER[0], branch=at.MAIN)
+    point = api.find(f"series/{series['id']}/points/")[OUTLIER[1]]
+    api.call("PATCH", f"series/{series['id']}/points/{point['run']}/", {"excluded": "The machine was updating itself."})
