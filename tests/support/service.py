@@ -67,7 +67,8 @@ class Service:
         )
         self.lines = queue.SimpleQueue()
         threading.Thread(target=self._read, args=(self.process.stdout, self.lines), daemon=True).start()
-        self.url = self.environment["SHERIFF_URL"] = self.printed(r"http://[\d.]+:\d+")
+        self.first_link = self.printed(r"http://\S+")
+        self.url = self.environment["SHERIFF_URL"] = "/".join(self.first_link.split("/")[:3])
         httpx.get(f"{self.url}/healthz", timeout=60).raise_for_status()
         return self
 

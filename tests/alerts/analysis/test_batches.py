@@ -1,0 +1,122 @@
+import random
+from datetime import timedelta
+
+import numpy as np
+import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
+from alerts.analysis import batches, stretches
+from alerts.detection import History, Settings, detect, reach, replay
+from alerts.models import Alert
+from ingest import pending
+from ingest.models import PendingAnalysis
+from tests.support.team import levels
+
+
+def eventful(seed, length):
+    chance, level, values = random.Random(seed), 100.0, []
+    for _ in range(length):
+        level *= chance.choice([0.9, 0.96, 1.03, 1.12]) if chance.random() < 0.02 else 1
+        values.append(level * chance.gauss(1, 0.012) * (1.4 if chance.random() < 0.02 else 1))
+    return values
+
+
+def as_history(values):
+    return History(np.array(values), np.arange(len(values)), np.zeros(len(values), int))
+
+
+def stored(name, **filters):
+    alerts = Alert.objects.filter(series__name=name, **filters)
+    return sorted((int(a.previous_revision.name[1:]) - 1, int(a.revision.name[1:]) - 1, a.kind) for a in alerts)
+
+
+def spans(changes):
+    return sorted((change.start, change.end, change.kind) for change in changes)
+
+
+@pytest.mark.slow
+def test_the_live_service_and_the_replay_agree(team):
+    series = {f"s{seed}": eventful(seed, 130) for seed in range(8)}
+    raised = {}
+    for at in range(130):
+        team.upload({name: values[at] for name, values in series.items()}, f"c{at + 1}")
+        batches.analyse_owed()
+        for alert_id in Alert.objects.values_list("id", flat=True):
+            raised.setdefault(alert_id, at)
+    assert len(raised) > 10
+    for name, showings in zip(series, replay([as_history(values) for values in series.values()]), strict=True):
+        for withdrawn in (False, True):
+            assert stored(name, withdrawn=withdrawn) == spans(s.change for s in showings if s.withdrawn == withdrawn)
+        live = sorted(raised[alert.id] for alert in Alert.objects.filter(series__name=name))
+        assert live == sorted(showing.raised_at for showing in showings)
+
+
+def test_a_new_point_loads_only_the_tail_and_gives_the_whole_history_s_alerts(team, monkeypatch):
+    length = 4 * reach("default", Settings())
+    series = {f"s{seed}": eventful(seed, length + 60) for seed in range(5)}
+    team.history({name: values[:length] for name, values in series.items()})
+    sizes = []
+
+    def measuring(histories, detector):
+        sizes.extend(len(history.values) for history in histories)
+        return detect(histories, detector)
+
+    monkeypatch.setattr(stretches, "detect", measuring)
+    for first in range(length, length + 60, 6):
+        team.history({name: values[first : first + 6] for name, values in series.items()}, first=first + 1)
+    assert np.median(sizes) < 0.6 * length
+    for name, values in series.items():
+        assert stored(name, withdrawn=False) == spans(detect([as_history(values)])[0].changes)
+
+
+def test_a_result_from_long_ago_is_still_analysed(team):
+    team.history([*levels((30, 100)), None, *levels((1000, 110))])
+    team.upload(110, "c31")
+    assert [(alert["previous_revision"], alert["revision"]) for alert in team.alerts()] == [("c30", "c31")]
+
+
+def test_an_upload_during_an_analysis_stays_owed(team):
+    team.upload(100, "c1")
+    claim = pending.claim(10)
+    team.upload(100, "c2")
+    assert pending.claim(10) is None
+    batches.analyse(claim)
+    assert pending.claim(10).versions.keys() == claim.versions.keys()
+
+
+def test_a_dead_worker_s_batch_is_taken_over_and_its_late_answer_ignored(team, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr("tests.support.team.analyse_owed", lambda: None)
+        team.history(levels((30, 100), (20, 110)))
+        patch.setattr(pending, "LEASE", timedelta(seconds=-1))
+        lost = pending.claim(10)
+    taken = pending.claim(10)
+    batches.analyse(lost)
+    assert (Alert.objects.count(), PendingAnalysis.objects.count()) == (0, 1)
+    batches.analyse(taken)
+    assert (Alert.objects.count(), PendingAnalysis.objects.count()) == (1, 0)
+
+
+def test_a_series_that_makes_the_detector_fail_stalls_no_other(team, monkeypatch):
+    def fragile(histories, detector):
+        if any(history.values[0] == 13 for history in histories):
+            raise ArithmeticError("unlucky")
+        return detect(histories, detector)
+
+    monkeypatch.setattr(stretches, "detect", fragile)
+    team.history({"a": levels((30, 100), (20, 110)), "poison": [13] * 50, "b": levels((30, 100), (20, 110))})
+    assert [alert["name"] for alert in team.alerts()] == ["a", "b"]
+    assert team.list("series/", name="poison")[0]["error"] == "ArithmeticError: unlucky"
+
+
+def test_the_queries_do_not_grow_with_the_series(team, monkeypatch):
+    monkeypatch.setattr("tests.support.team.analyse_owed", lambda: None)
+
+    def queries(count, step):
+        team.history({f"{step}/{n}": levels((step, 100), (20, 110), seed=n) for n in range(count)})
+        with CaptureQueriesContext(connection) as captured:
+            batches.analyse_owed()
+        return sum('INSERT INTO "alerts_alert"' not in query["sql"] for query in captured)  # SQLite splits these.
+
+    assert queries(6, 30) == queries(200, 40)

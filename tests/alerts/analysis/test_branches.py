@@ -1,0 +1,84 @@
+import pytest
+
+from tests.support.team import levels
+
+RELEASE = "release/1"
+
+
+@pytest.fixture
+def forked(team):
+    """main regresses by 10% at c41. The release forks at c30."""
+    team.call("post", "branches/", {"name": "release/*", "upstream": "main"})
+    team.history(levels((40, 100), (20, 110)))
+    return team
+
+
+def release(team, values, **commit):
+    """`commit` describes r11."""
+    team.history(values, prefix="r", parent="c30", branch=RELEASE)
+    if commit:
+        team.call("post", "revisions/", [{"branch": RELEASE, "revision": "r11", **commit}])
+    return team.alerts(branch=RELEASE)
+
+
+def test_a_new_branch_alerts_from_its_first_pushes(forked):
+    [alert] = release(forked, levels((6, 120)))
+    assert (alert["previous_revision"], alert["revision"], round(alert["percent"])) == ("c30", "r1", 20)
+    assert len(forked.points(branch=RELEASE)) == 6
+
+
+def test_the_upstream_s_past_may_arrive_after_the_branch(team):
+    team.call("post", "branches/", {"name": RELEASE, "upstream": "main"})
+    assert release(team, levels((6, 120))) == []
+    team.history(levels((40, 100)))
+    assert [alert["revision"] for alert in team.alerts()] == ["r1"]
+
+
+def test_the_upstream_s_own_changes_are_not_raised_again(team):
+    team.call("post", "branches/", {"name": "release/*", "upstream": "main"})
+    team.history(levels((15, 100), (25, 110)))
+    assert release(team, levels((20, 110))) == []
+
+
+def test_release_branches_come_first_in_the_inbox(forked):
+    release(forked, levels((10, 100), (15, 104)))
+    assert [summary["branch"] for summary in forked.list("summaries/")] == [RELEASE, "main"]
+
+
+@pytest.mark.parametrize(
+    "route",
+    [
+        {"message": "Blur shadows\n\n(cherry picked from commit c41)"},
+        {"parent": "r10,c45"},
+        {"author": "Layout team", "message": "Blur shadows"},
+    ],
+    ids=["cherry-pick", "merge", "uplift"],
+)
+def test_a_culprit_that_reaches_the_branch_makes_its_alert_downstream(forked, route):
+    described = {"branch": "main", "revision": "c41", "author": "Layout team", "message": "Blur shadows"}
+    forked.call("post", "revisions/", [described])
+    [alert] = release(forked, levels((10, 100), (15, 110)), **route)
+    assert (alert["status"], alert["related_summary"]) == ("downstream", forked.alerts(branch="main")[0]["summary"])
+    assert [summary["branch"] for summary in forked.list("summaries/")] == ["main"]
+
+
+@pytest.mark.parametrize("route", [{"message": "(cherry picked from commit c42)"}, {"parent": "r10,c39"}])
+def test_a_lookalike_without_the_culprit_stays_untriaged(forked, route):
+    assert [alert["status"] for alert in release(forked, levels((10, 100), (15, 110)), **route)] == ["untriaged"]
+
+
+def test_an_excess_stays_untriaged(forked):
+    [alert] = release(forked, levels((10, 100), (15, 125)), message="(cherry picked from commit c41)")
+    assert (alert["status"], round(alert["excess"])) == ("untriaged", 15)
+
+
+def test_a_sheriff_can_take_downstream_back(forked):
+    [alert] = release(forked, levels((10, 100), (15, 110)), message="(cherry picked from commit c41)")
+    forked.call("patch", f"alerts/{alert['id']}/", {"status": "untriaged"})
+    forked.history(levels((5, 110.5)), first=26, prefix="r", branch=RELEASE)
+    assert [alert["status"] for alert in forked.alerts(branch=RELEASE)] == ["untriaged"]
+
+
+def test_a_branch_cannot_be_its_own_upstream(forked):
+    forked.call("post", "branches/", {"name": "beta", "upstream": "main"})
+    assert forked.call("post", "branches/", {"name": "main", "upstream": "beta"}, expect=400)["field"] == "upstream"
