@@ -10,6 +10,7 @@ from django.db.models import QuerySet
 from alerts.detection import Settings, Threshold
 from alerts.log import log
 from alerts.models import Rule
+from ingest.errors import InputError
 from ingest.models import Project, Series
 from ingest.pending import owe_analysis
 
@@ -58,10 +59,23 @@ def covered_series(rule: Rule) -> QuerySet[Series]:
     return Series.objects.filter(id__any=[row[0] for row in rows if covers(rule, *row[1:])])
 
 
+def draft_for(project: Project, series: Series) -> Rule:
+    """A rule for this benchmark, metric and platform alone: the one that is in force, or else an unsaved one."""
+    scope = {"name": series.name, "metric": series.metric, "platform": series.platform, "branch": "", "exact": True}
+    covering = [
+        rule
+        for rule in load_rules(project)
+        if covers(rule, series.name, series.metric, series.platform, series.branch.name)
+    ]
+    return covering[-1] if covering and covering[-1].exact else Rule(project=project, **scope)
+
+
 def save_rule(rule: Rule, actor: str) -> None:
     """Stores a new or edited rule, and analyses again what it covers or covered."""
     with rule.project.locked():
-        if stored := Rule.objects.filter(id=rule.id).first():
+        if rule.id:
+            if not (stored := rule.project.rules.filter(id=rule.id).first()):
+                raise InputError("rule: it has been deleted meanwhile")
             owe_analysis(covered_series(stored))
         rule.save()
         owe_analysis(covered_series(rule))

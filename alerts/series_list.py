@@ -7,9 +7,17 @@ import django_filters as filters
 from django.db.models import Q, QuerySet
 
 from alerts.detection import Threshold
-from alerts.models import SeriesProfile
-from alerts.rules import load_rules, settings_for
+from alerts.models import Rule, SeriesProfile
+from alerts.rules import covered_series, load_rules, settings_for
+from ingest.api.fields import IdFilter
 from ingest.models import Project, Series
+
+KINDS = [
+    ("noise", "Raised for noise"),
+    ("rule", "Set by a rule"),
+    ("failed", "Analysis failed"),
+    ("retired", "Retired"),
+]
 
 
 class SeriesFilter(filters.FilterSet):
@@ -17,6 +25,17 @@ class SeriesFilter(filters.FilterSet):
     name = filters.CharFilter(strip=False)
     platform = filters.CharFilter()
     q = filters.CharFilter(method="search", help_text="Words that are all in its name, metric, platform or options.")
+
+    only = filters.ChoiceFilter(choices=KINDS, method="of_kind")
+    rule = IdFilter("rule", method="covered")
+
+    def of_kind(self, series: QuerySet[Series], name: str, kind: str) -> QuerySet[Series]:
+        conditions = {"failed": Q(profile__error__gt=""), "retired": Q(retired=True)}
+        return series.filter(conditions.get(kind, Q(profile__threshold_source=kind)))
+
+    def covered(self, series: QuerySet[Series], name: str, rule_id: int) -> QuerySet[Series]:
+        rule = Rule.objects.filter(id=rule_id).first()
+        return series.filter(id__in=covered_series(rule)) if rule else series.none()
 
     def search(self, series: QuerySet[Series], name: str, text: str) -> QuerySet[Series]:
         for word in text.split()[:10]:

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from alerts.views import inbox, missing, summary, triage
+from alerts.views import graph, inbox, missing, rules, series, summary, triage
 
 urlpatterns = [
     path("", inbox.inbox, name="inbox"),
@@ -12,6 +12,19 @@ urlpatterns = [
     path("alerts/<id:id>/", summary.find_alert, name="alert"),
     path("undo/", triage.undo_action, name="undo"),
     path("log/", summary.project_log, name="log"),
+    path("graph/", graph.graph, name="graph"),
+    path("graph/point/", graph.point, name="graph-point"),
+    path("graph/find/", graph.find_series, name="graph-find"),
+    path("graph/exclude/", graph.exclude_point, name="exclude-point"),
+    path("graph/notes/", graph.note_commit, name="note-commit"),
+    path("graph/notes/delete/", graph.delete_commit_note, name="delete-commit-note"),
+    path("series/", series.series_list, name="series"),
+    path("rules/", rules.rules, name="rules"),
+    path("rules/delete/", rules.remove_rule, name="delete-rule"),
+    path("suggestions/", rules.suggestion_list, name="suggestions"),
+    path("suggestions/<id:id>/", rules.suggestion, name="suggestion"),
+    path("suggestions/<id:id>/apply/", rules.apply, name="apply-suggestion"),
+    path("suggestions/<id:id>/dismiss/", rules.dismiss, name="dismiss-suggestion"),
     path("missing/", missing.missing, name="missing"),
     path("missing/retire/", missing.retire_series, name="retire"),
     path("missing/rename/", missing.rename_series, name="rename"),

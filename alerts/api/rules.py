@@ -13,15 +13,34 @@ from ingest.api import fields
 from ingest.api.base import ProjectView
 
 
+class Amount(serializers.FloatField):
+    def to_internal_value(self, data: Any) -> float:
+        """People type the percent sign."""
+        return super().to_internal_value(data.strip().removesuffix("%") if isinstance(data, str) else data)
+
+
 class RuleBody(serializers.ModelSerializer):
     name = fields.benchmark_name(help_text="A pattern in which * stands for any text.")
     metric = fields.optional_label()
     platform = fields.optional_label()
     branch = fields.optional_label()
+    amount = Amount(required=False, allow_null=True)
 
     class Meta:
         model = Rule
-        fields = ["id", "name", "metric", "platform", "branch", "kind", "amount", "lower_is_better"]
+        fields = [
+            "id",
+            "name",
+            "metric",
+            "platform",
+            "branch",
+            "kind",
+            "amount",
+            "lower_is_better",
+            "exact",
+            "suggested",
+        ]
+        read_only_fields = ["suggested"]
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         kind, amount = attrs.get("kind") or "", attrs.get("amount")

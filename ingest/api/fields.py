@@ -74,5 +74,5 @@ class Time(serializers.DateTimeField):
 class IdFilter(django_filters.NumberFilter):
     field_class = forms.IntegerField
 
-    def __init__(self, field_name: str) -> None:
-        super().__init__(field_name, min_value=1, max_value=2**31 - 1)
+    def __init__(self, field_name: str, **options: Any) -> None:
+        super().__init__(field_name, min_value=1, max_value=2**31 - 1, **options)

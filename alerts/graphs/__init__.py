@@ -1,0 +1,1 @@
+"""What the graph page shows. The browser draws it, with BokehJS."""

@@ -1,0 +1,128 @@
+"""Gathers all that a graph draws. The queries grow only with the number of branches."""
+
+from collections import defaultdict
+from typing import Any
+
+import numpy as np
+from django.db.models import Q, Value
+from django.db.models.functions import Left
+
+from alerts.detection.model import Ints
+from alerts.graphs.timeline import DAY, Timeline, load_timeline
+from alerts.graphs.traces import trace
+from alerts.graphs.view import DEFAULT_RANGE, View, Window, first_window, holding, widened
+from alerts.models import Alert, CommitNote
+from ingest.formats import units
+from ingest.histories import Points, load_points
+from ingest.lineage import Lineage, load_lineage
+from ingest.models import Exclusion, Revision, Series
+from ingest.models.commits import short_name
+
+MOST_COMMITS_WITH_SUBJECTS = 3000  # More would double the answer's size. A point's panel always has the message.
+LONGEST_SUBJECT = 100
+ALERT_FIELDS = (
+    "series summary previous_revision revision kind before after size is_regression status standing withdrawn"
+)
+
+
+def load_graph(view: View) -> dict[str, Any]:
+    """Needs at least one series. docs/graphs.md describes the answer."""
+    lineages = [load_lineage(branch) for branch in dict.fromkeys(each.branch for each in view.series)]
+    timeline = load_timeline(lineages)
+    places = {lineage.branch.id: timeline.places(lineage.revision_ids) for lineage in lineages}
+    window, points = _load_window(view, timeline, lineages, places)
+    alerts, reasons = _load_marks(view)
+    traces = []
+    for each in view.series:
+        at = places[each.branch_id][points[each.id].ranks]
+        traces.append(trace(each, points[each.id], at, alerts[each.id], reasons[each.id], timeline, window))
+    _add_common_unit(traces)
+    revision_ids = timeline.commits.revision_ids[window.start : window.stop]
+    return {
+        "days": window.days,
+        "widened": window.days not in (None, view.days or DEFAULT_RANGE),
+        "dated": timeline.is_dated,
+        "spans_days": bool(len(timeline) and timeline.clock[-1] - timeline.clock[0] > DAY),
+        "commits": {**_describe(revision_ids), "times": timeline.times[window.start : window.stop].tolist()},
+        "branches": [{"name": each.branch.name, "x": _within(places[each.branch.id], window)} for each in lineages],
+        "series": traces,
+        "notes": _load_notes(view, timeline, window),
+    }
+
+
+def _within(places: Ints, window: Window) -> list[int]:
+    return (np.sort(places[(places >= window.start) & (places < window.stop)]) - window.start).tolist()
+
+
+def _load_window(
+    view: View, timeline: Timeline, lineages: list[Lineage], places: dict[int, Ints]
+) -> tuple[Window, dict[int, Points]]:
+    def load(start: int) -> dict[int, Points]:
+        points = {}
+        for lineage in lineages:
+            series = [each for each in view.series if each.branch_id == lineage.branch.id]
+            rank = int(np.argmax(np.append(places[lineage.branch.id], start) >= start))
+            points |= load_points(lineage, series, {each.id: rank for each in series}, with_excluded=True)
+        return points
+
+    window = holding(first_window(view, timeline), view, timeline)
+    points = load(window.start)
+    if window.start and not any(points.values()):
+        points = load(0)
+        ends = [places[each.branch_id][points[each.id].ranks[-1]] for each in view.series if points[each.id]]
+        window = widened(window, timeline, max(ends, default=0))
+    return window, points
+
+
+def _load_marks(view: View) -> tuple[dict[int, list[Alert]], dict[int, dict[int, str]]]:
+    """Each series' alerts, and its reasons for exclusion by run. Both include those of its twin on the upstream."""
+    sources, heirs = {each.id: each for each in view.series}, defaultdict(list)
+    for each in view.series:
+        heirs[each.id].append(each.id)
+    forked = [each for each in view.series if each.branch.upstream_id]
+    if forked:
+        upstreams = {each.branch.upstream_id for each in forked}
+        for twin in Series.objects.filter(branch__any=upstreams, key__any=[each.key for each in forked]):
+            sources[twin.id] = twin
+            heirs[twin.id] += [
+                each.id for each in forked if (each.branch.upstream_id, each.key) == (twin.branch_id, twin.key)
+            ]
+    alerts, reasons = defaultdict(list), defaultdict[int, dict[int, str]](dict)
+    wanted = Q(withdrawn=False) | Q(id=view.alert.id if view.alert else 0)
+    for alert in Alert.objects.filter(wanted, series__any=sources).only(*ALERT_FIELDS.split()):
+        alert.series = sources[alert.series_id]
+        for heir in heirs[alert.series_id]:
+            alerts[heir].append(alert)
+    for series_id, run, reason in Exclusion.objects.filter(series__any=sources).values_list("series", "run", "reason"):
+        for heir in heirs[series_id]:
+            reasons[heir][run] = reason
+    return alerts, reasons
+
+
+def _add_common_unit(traces: list[dict[str, Any]]) -> None:
+    """Series can share an axis of values only if all their units convert to the first one's."""
+    first = traces[0]
+    share = len({units.kind_of(each["unit"]) for each in traces}) == 1
+    for each in traces:
+        each["to_axis"] = units.factor(each["unit"], first["unit"]) * first["to_handy_unit"] if share else None
+
+
+def _describe(revision_ids: Ints) -> dict[str, Any]:
+    ids = revision_ids.tolist()
+    subject = Left("message", LONGEST_SUBJECT) if len(ids) <= MOST_COMMITS_WITH_SUBJECTS else Value("")
+    rows = {row[0]: row for row in Revision.objects.filter(id__any=ids).values_list("id", "name", subject)}
+    return {
+        "ids": ids,
+        "names": [short_name(rows[id][1]) for id in ids],
+        "subjects": [rows[id][2].partition("\n")[0] for id in ids],
+    }
+
+
+def _load_notes(view: View, timeline: Timeline, window: Window) -> list[dict[str, Any]]:
+    notes = list(CommitNote.objects.filter(revision__project_id=view.series[0].branch.project_id).order_by("id"))
+    places = timeline.places([note.revision_id for note in notes]).tolist()
+    return [
+        {"x": place - window.start, "text": note.text, "author": note.author}
+        for note, place in zip(notes, places, strict=True)
+        if window.start <= place < window.stop
+    ]
