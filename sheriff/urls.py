@@ -5,8 +5,12 @@ from drf_spectacular.views import SpectacularJSONAPIView
 from ingest.api.projects import Projects, Status
 from sheriff import accounts, views
 
-project_api = [path("", include("ingest.api.urls")), path("", include("alerts.api.urls"))]
-project_pages = [path("", include("alerts.urls"))]
+project_api = [
+    path("", include("ingest.api.urls")),
+    path("", include("alerts.api.urls")),
+    path("", include("abtests.api.urls")),
+]
+project_pages = [path("", include("alerts.urls")), path("", include("abtests.urls"))]
 
 urlpatterns = [
     path("", views.home, name="home"),
