@@ -10,7 +10,7 @@ project_api = [
     path("", include("alerts.api.urls")),
     path("", include("abtests.api.urls")),
 ]
-project_pages = [path("", include("alerts.urls")), path("", include("abtests.urls"))]
+project_pages = [path("", include("ingest.urls")), path("", include("alerts.urls")), path("", include("abtests.urls"))]
 
 urlpatterns = [
     path("", views.home, name="home"),
