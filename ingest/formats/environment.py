@@ -1,6 +1,7 @@
 """Describes where a run took place, in the same words whichever harness tells."""
 
 import re
+from collections.abc import Mapping
 from functools import lru_cache
 
 _SYSTEMS = {
@@ -43,7 +44,7 @@ def platform(system: str = "", architecture: str = "", runtime: str = "") -> str
     return "-".join(filter(None, parts))
 
 
-def tools(versions: dict[str, str | None]) -> tuple[tuple[str, str], ...]:
+def tools(versions: Mapping[str, str | None]) -> tuple[tuple[str, str], ...]:
     return tuple(sorted((name, version.strip()) for name, version in versions.items() if name and version))
 
 

@@ -32,6 +32,7 @@ class Repeats:
 
     def __init__(self) -> None:
         self._gathered: dict[tuple[str, ...], tuple[Benchmark, Run, list[float]]] = {}
+        self._count = 0
 
     def add(self, benchmark: Benchmark, run: Run, *values: float) -> None:
         name, metric, unit, _, platform, options, _, _ = benchmark
@@ -39,10 +40,14 @@ class Repeats:
             limits.enforce_length(name, limits.MAX_NAME_LENGTH, "name")
             limits.enforce_length(options, limits.MAX_NAME_LENGTH, "options")
             limits.enforce_length(unit, limits.MAX_LABEL_LENGTH, "unit")
+        self._count += 1
+        limits.enforce(self._count, limits.MAX_MEASUREMENTS, "measurements")
         key = (name, metric, units.kind_of(unit), platform, options, run.revision)
         if (known := self._gathered.get(key)) is None:
             self._gathered[key] = (benchmark, run, list(values))
-            limits.enforce(len(self._gathered), limits.MAX_RESULTS, "results")
+            limits.enforce(len(self._gathered), limits.MAX_SERIES, "series")
+        elif unit == known[0].unit:
+            known[2].extend(values)
         else:
             known[2].extend(units.convert(value, unit, known[0].unit) for value in values)
 

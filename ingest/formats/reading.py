@@ -39,7 +39,7 @@ def read_history(path: Path, format: str | None, on_progress: Progress | None) -
             "asv", readers()["asv"].read_folder(path, notes, on_progress), notes, limits.HISTORY, on_progress
         )
     if path.is_file():
-        return _read(Source(lambda: path.open("rb"), Notes(), limits.HISTORY, on_progress), format, on_progress)
+        return _read(Source.of_path(path, Notes(), on_progress), format, on_progress)
     with path.open("rb") as pipe:  # It can be read only once.
         return read_upload(pipe.read(limits.MAX_UPLOAD_BYTES + 1), format)
 

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from itertools import chain
+from pathlib import Path
 from typing import IO, Any
 
 from ingest.errors import InputError
@@ -58,6 +59,10 @@ class Source:
         self._opener = opener
         self._on_progress = on_progress
 
+    @classmethod
+    def of_path(cls, path: Path, notes: Notes, on_progress: Progress | None = None) -> "Source":
+        return cls(lambda: path.open("rb"), notes, limits.HISTORY, on_progress)
+
     @contextmanager
     def _open(self) -> Iterator[tuple[IO[bytes], Callable[[], float]]]:
         """The unpacked bytes, and a function that tells what fraction of the file is read."""
@@ -69,6 +74,8 @@ class Source:
                 yield (gzip.GzipFile(fileobj=raw) if packed else raw), lambda: raw.tell() / size  # type: ignore[misc]
         except (gzip.BadGzipFile, EOFError, zlib.error) as error:
             raise InputError(f"The gzip data is damaged or cut short: {error}.") from error
+        except UnicodeDecodeError as error:
+            raise InputError(f"The file is not text, or is damaged {error.encoding}: {error.reason}.") from error
         except OSError as error:
             raise InputError(f"The file cannot be read: {error}.") from error
 
@@ -83,12 +90,12 @@ class Source:
     def _codec(self) -> tuple[str, str]:
         """The encoding and its error handler. Bytes that are not UTF-8 are mended in the text that is kept."""
         encoding = json.detect_encoding(self._first_block)
-        return encoding, "surrogateescape" if encoding.startswith("utf-8") else "replace"
+        return encoding, "surrogateescape" if encoding.startswith("utf-8") else "strict"
 
     @cached_property
     def head(self) -> str:
         """The start of the file, to recognise it by."""
-        return self._first_block.decode(*self._codec)
+        return self._first_block.decode(self._codec[0], self._codec[1].replace("strict", "replace"))
 
     @cached_property
     def data(self) -> bytes:
@@ -102,16 +109,15 @@ class Source:
                 limits.enforce(lines, limits.MAX_LINES, "lines")
             stream.seek(0)
             data = stream.read(size)
-        return data if self._codec[0] == "utf-8" else data.decode(*self._codec).encode(errors="surrogateescape")
+            return data if self._codec[0] == "utf-8" else data.decode(*self._codec).encode(errors="surrogateescape")
 
     @cached_property
     def log(self) -> bytes:
         """The whole file as a terminal shows it, with a line feed before each line and after the last."""
+        limits.enforce(max(map(self.data.count, b"\r\n")), limits.MAX_LOG_LINES, "lines in a log")
+        limits.enforce(self.data.count(b"\x1b"), limits.MAX_LOG_LINES, "colour codes")
         log = b"\n%b\n" % self.data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-        for noise, replacement in ((_COLOUR, b""), (_TIMESTAMP, b"\n")):
-            log, count = noise.subn(replacement, log, count=limits.MAX_LINES + 1)
-            limits.enforce(count, limits.MAX_LINES, "colour codes")
-        return log
+        return _TIMESTAMP.sub(b"\n", _COLOUR.sub(b"", log))
 
     @cached_property
     def json(self) -> Any:

@@ -6,7 +6,6 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -106,7 +105,7 @@ def read_folder(folder: Path, notes: Notes, on_progress: Progress | None) -> Ite
     paths = [path for path in found if path.name not in ("machine.json", "benchmarks.json") and path.is_file()]
     stated_units, tags, read_any = _stated_units(root, notes), _machine_tags(paths), False
     for number, path in enumerate(paths):
-        source = Source(partial(path.open, "rb"), notes)
+        source = Source.of_path(path, notes)
         try:
             if recognises(source):
                 read_any = True
@@ -123,7 +122,7 @@ def read_folder(folder: Path, notes: Notes, on_progress: Progress | None) -> Ite
 
 def _stated_units(root: Path, notes: Notes) -> dict[str, str]:
     path = next(filter(Path.is_file, (root / "benchmarks.json", root.parent / "benchmarks.json")), None)
-    listed = Source(partial(path.open, "rb"), notes).json if path else None
+    listed = Source.of_path(path, notes).json if path else None
     entries = listed.items() if isinstance(listed, dict) else ()
     return {key: str(entry.get("unit") or "") for key, entry in entries if isinstance(entry, dict)}
 

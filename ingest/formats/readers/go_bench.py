@@ -19,7 +19,7 @@ LOOKS_LIKE = "lines such as `BenchmarkParse-8  1000  1234 ns/op`"
 EVIDENCE = Evidence.LINES
 
 _NAME = rb"Benchmark(?![a-z])\S*+"
-_VALUES = rb"[ \t]*+\d++((?:[ \t]++[-+]?(?:[\d.]++(?:[eE][-+]?\d++)?|NaN|Inf)[ \t]++\S++)++)[ \t]*+(?=\n)"
+_VALUES = rb"[ \t]*+\d++((?:[ \t]++[-+]?(?:[\d.]++(?:[eE][-+]?\d++)?|NaN|Inf)[ \t]++\S++){1,500}+)[ \t]*+(?=\n)"
 _FAILURE = rb"--- (FAIL|SKIP): (%b)" % _NAME
 _SIGNS = (rb"\n[ \t]*+%b[ \t]%b" % (_NAME, _VALUES), rb"\ngoarch: \w", _FAILURE, rb'"Output": ?"Benchmark')
 _LINE = re.compile(
@@ -44,10 +44,12 @@ def read(source: Source) -> Iterator[Result]:
     declared = {decode(match[1]): match[2] == b"lower" for match in _DIRECTION.finditer(log)}
     repeats, settings = Repeats(), defaultdict[bytes, str](str)
     benchmarks: dict[tuple[bytes, bytes], Benchmark] = {}
-    run, platform, interrupted, value_count = Run(), "", None, 0
+    run, platform, interrupted, setting_count = Run(), "", None, 0
     for match in _LINE.finditer(log):
         key, setting, outcome, failed, name, values, other_output, late_values = match.groups()
         if key:
+            setting_count += 1
+            limits.enforce(setting_count, limits.MAX_SERIES, "lines such as pkg:")
             settings[key] = decode(setting).strip()[: limits.MAX_NAME_LENGTH]
             run = Run(settings[b"commit"], settings[b"branch"], "", times.from_iso(settings[b"commit-time"]))
             run = run._replace(machine=settings[b"cpu"])
@@ -60,10 +62,8 @@ def read(source: Source) -> Iterator[Result]:
         elif other_output is not None:
             interrupted = name  # A benchmark that prints pushes its numbers onto a later line.
         elif name := name or (interrupted if b"\t" in late_values else None):
-            interrupted, words = None, (values or late_values).split(maxsplit=limits.MAX_LIST_LENGTH)
-            value_count += len(words) // 2
-            limits.enforce(value_count, limits.MAX_VALUES, "values")
-            for value, unit in zip(words[::2], words[1::2], strict=False):
+            interrupted, words = None, (values or late_values).split()
+            for value, unit in zip(words[::2], words[1::2], strict=True):
                 if (benchmark := benchmarks.get((name, unit))) is None:
                     full_name = f"{settings[b'pkg']}.{decode(name)}" if settings[b"pkg"] else decode(name)
                     benchmark = benchmarks[name, unit] = _benchmark(full_name, decode(unit), platform, declared)

@@ -17,8 +17,8 @@ EVIDENCE = Evidence.KEYS
 
 _DIRECTED_UNIT = re.compile(r"(.*)(_smallerIsBetter|_biggerIsBetter|[+-])")
 _UNITS = {"sizeInBytes": "B", "bytesPerSecond": "B/s", "unitless": ""}
-_REVISIONS = ("chromiumRevisions", "chromiumCommitPositions", "v8Revisions", "v8CommitPositions", "webrtcRevisions")
-_REVISIONS += ("angleRevisions", "catapultRevisions", "skiaRevisions", "pointId")
+_REVISIONS = ["chromiumRevisions", "chromiumCommitPositions", "v8Revisions", "v8CommitPositions", "webrtcRevisions"]
+_REVISIONS += ["angleRevisions", "catapultRevisions", "skiaRevisions", "pointId"]
 _MEAN = 3  # Its index in `running`.
 
 
@@ -67,7 +67,8 @@ def _text(values: Any) -> str:
 def _benchmark(item: Item, facts: dict[str, str]) -> Benchmark:
     name = " / ".join(filter(None, (facts.get("benchmarks"), item.name, facts.get("stories"))))
     platform = environment.platform(facts.get("osNames", ""), facts.get("architectures", ""))
-    options = environment.options(*(facts.get(key, "").replace(" ", "_") for key in ("bots", "labels")))
+    reference = "reference" if facts.get("isReferenceBuild") == "True" else ""
+    options = environment.options(reference, *(facts.get(key, "").replace(" ", "_") for key in ("bots", "labels")))
     if directed := _DIRECTED_UNIT.fullmatch(item.unit):
         lower = directed[2] in ("_smallerIsBetter", "-")
         return Benchmark(name, "", _UNITS.get(directed[1], directed[1]), lower, platform, options)

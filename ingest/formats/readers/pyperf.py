@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from ingest.formats import environment, times
@@ -20,7 +21,7 @@ EVIDENCE = Evidence.KEYS
 _MEASURES = {"second": ("time", "s"), "byte": ("memory", "B"), "integer": ("", "")}
 
 
-class Metadata(Fields, frozen=True):
+class Metadata(Struct, frozen=True):
     name: str = ""
     unit: str = "second"
     platform: str = ""

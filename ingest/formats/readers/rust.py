@@ -1,6 +1,7 @@
 """The output of cargo bench: libtest, the bencher crate and Criterion."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 
 from ingest.formats.measures import Repeats, guessed
@@ -28,6 +29,7 @@ def recognises(source: Source) -> bool:
 def read(source: Source) -> Iterator[Result]:
     repeats, run = Repeats(), Run()
     first_targets: dict[bytes, bytes] = {}
+    cut_names: Counter[tuple[bytes, bytes]] = Counter()
     ignored, name, target, previous = [], b"", b"", b""
 
     def add(metric: str, value: bytes, unit: bytes) -> None:
@@ -44,13 +46,20 @@ def read(source: Source) -> Iterator[Result]:
                 source.warn(f"{decode(name)} failed.")
             elif line.startswith(b"ignored"):
                 ignored.append(name)
-        if (bench := _BENCH.match(line)) and name:  # On a later line than its name, if the benchmark prints.
+        bench = _BENCH.match(line)  # On a later line than its name, if the benchmark prints.
+        if bench and not name:
+            source.warn("A result without a name is left out. Criterion prints such lines with --quick.")
+        elif bench:
             add("throughput" if bench[2].endswith(b"/s") else "time", bench[1], bench[2])
             if bench[3]:
                 add("throughput", bench[3], bench[4])
+            name = b""
         elif interval := _INTERVAL.search(line):
             if interval[1] == b"time":
                 name = line[: interval.start()].strip() or previous
+                if name.endswith(b"..."):  # Criterion cuts long names, so that different ones can look alike.
+                    cut_names[target, name] += 1
+                    name += b" #%d" % cut_names[target, name] if cut_names[target, name] > 1 else b""
             if name:
                 add(decode(interval[1]), interval[2], interval[3])
         elif running := _TARGET.match(line):

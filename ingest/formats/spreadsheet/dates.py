@@ -56,7 +56,7 @@ class Dates:
         return times.from_epoch(number)
 
     def _decide(self, cell: str) -> bool:
-        dates = []
+        dates: list[re.Match[str]] = []
         for date in filter(None, (_YEAR_LAST.match(text) for text, _ in groupby(self._column()))):
             if max(int(date[1]), int(date[3])) > 12:
                 return int(date[1]) > 12
@@ -104,10 +104,7 @@ def _in_words(cell: str) -> datetime | None:
     cell = re.sub(r"(GMT|UTC)(?=[+-]\d)", "", cell)
     try:
         # A part that the cell leaves out is taken from the default, so two defaults show whether it is a whole date.
-        first, second = (
-            parser.parse(cell, default=datetime(2000 + n, n, n), tzinfos=_zone_offset)  # type: ignore[arg-type]
-            for n in (1, 3)
-        )
+        first, second = (parser.parse(cell, default=datetime(2000 + n, n, n), tzinfos=_zone_offset) for n in (1, 3))
         return times.with_zone(first) if first == second else None
     except (ValueError, ArithmeticError, KeyError):
         return None

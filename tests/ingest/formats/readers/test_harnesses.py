@@ -90,6 +90,13 @@ def test_rust():
     assert warnings == ["broken failed."]
 
 
+def test_rust_results_are_never_filed_under_another_name():
+    cut = "long...\n  time: [1 ns 2 ns 3 ns]\n"
+    results, warnings = read(f"{cut}{cut}test a ... bench: 5 ns/iter\nbench: 9 ns/iter\n")
+    assert [(it.benchmark.name, it.value) for it in results] == [("long...", 2), ("long... #2", 2), ("a", 5)]
+    assert "without a name" in warnings[0]
+
+
 def test_repeats_in_another_unit_are_converted():
     (result,), _ = read("a time: [1 ns 995 ns 1 ns]\na time: [1 µs 0.995 µs 1 µs]")
     assert result.samples == (995, 995)
