@@ -132,6 +132,9 @@ class _Evidence:
         self.unit = 1.0 if self.is_logarithmic else float(np.abs(values).max()) or 1.0
         scaled = np.log(values) if self.is_logarithmic else values / self.unit
         self.is_constant = bool(np.ptp(scaled) == 0)
+        # Counts and sizes repeat exactly, and are then reported as they are.
+        exact = {run.commit: float(run.value) for run in runs}
+        self.exact = exact if all(run.value == exact[run.commit] for run in runs) else {}
         self.posterior = Posterior(commits, scaled, np.unique(machines, return_inverse=True)[1])
         self.threshold = (
             math.log1p(threshold / 100) if self.is_logarithmic else threshold / 100 * abs(self.level) / self.unit
@@ -163,7 +166,7 @@ class _Evidence:
         everything = (0, self.posterior.gaps - 1)
         overall = self._step(everything)
         if self.is_constant:
-            return Finding("no difference", 1.0, overall=replace(overall, margin=0.0)), True
+            return Finding("no difference", 1.0, overall=overall), True
         spans = [span for span in self._spans(confidence) if self._chance([span]) >= confidence]
         if not spans:
             same = self._chance_of_no_difference()
@@ -234,6 +237,8 @@ class _Evidence:
         before, after = self._value(earlier), self._value(earlier + change)
         margin = self._value(earlier + change + margin) - after
         first, last = self.posterior.measured[[low, high + 1]].tolist()
+        if self.exact:
+            before, after, margin = self.exact[first], self.exact[last], 0.0
         chance, gap = max((self._chance([(gap, gap)]) / self._width((gap, gap)), gap) for gap in range(low, high + 1))
         likeliest = int(self.posterior.measured[gap + 1])
         return Step(first + 1, last, self._chance([span]), likeliest, chance, before, after, margin)

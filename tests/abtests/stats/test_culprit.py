@@ -137,6 +137,7 @@ def test_exact_values(before, after):
     finding, runs = drive(lambda commit, turn: after if commit >= 12 else before)
     assert places(finding) == [(12, 12)]
     assert len(runs) <= 25
+    assert (finding.main_step.before, finding.main_step.after, finding.main_step.margin) == (before, after, 0)
     assert (finding.main_step.percent is None) == (before == 0)
 
 
