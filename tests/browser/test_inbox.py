@@ -1,3 +1,6 @@
+import re
+
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.team import levels
@@ -36,3 +39,49 @@ def test_keys_pressed_faster_than_the_server_answers_all_count(page, team):
     page.keyboard.type("ain")
     expect(page.get_by_text("Nothing to triage")).to_be_visible()
     assert statuses(team) == {"big": "acknowledged", "middle": "invalid", "small": "infra"}
+
+
+def test_keys_act_on_the_selection(page, team):
+    three_regressions(team)
+    page.visit()
+    page.keyboard.type("xjjxw")
+    expect(page.locator("#count")).to_have_text("1 summary")
+    assert [summary["status"] for summary in team.summaries()] == ["wontfix", "untriaged", "wontfix"]
+    page.get_by_role("button", name="Undo").click()
+    expect(page.locator("#count")).to_have_text("3 summaries")
+
+
+def test_search_and_filters_live_in_the_url(page, team):
+    three_regressions(team)
+    page.visit()
+    page.keyboard.type("/mid")
+    expect(page.locator("#count")).to_have_text("1 summary")
+    expect(page.locator("#q")).to_be_focused()
+    page.get_by_label("State").select_option("all")
+    expect(page).to_have_url(re.compile(r"\?q=mid&state=all$"))
+    page.reload()
+    expect(page.locator(".row")).to_contain_text("middle")
+
+
+def test_a_summary_is_judged_and_noted_without_leaving_the_inbox(page, team):
+    three_regressions(team)
+    page.visit()
+    page.keyboard.press("o")
+    row = page.locator(".row.cursor")
+    expect(row).to_contain_text("threshold 2% (the default)")
+    page.keyboard.type("cIt is the new cache")
+    row.get_by_role("button", name="Add note").click()
+    expect(row.locator(".entry .prose")).to_have_text("It is the new cache")
+    page.keyboard.type("ms")
+    expect(row.get_by_label("Star", exact=True)).to_have_attribute("aria-pressed", "true")
+    assert team.summaries()[0]["assignee"] == "sheriff"
+
+
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_a_phone_needs_no_sideways_scrolling(page, team, scheme):
+    team.history({"suite/" + "long_name_" * 12: levels((20, 100), (20, 150))}, platform="Linux x86_64 CPython 3.12")
+    page.set_viewport_size({"width": 360, "height": 740})
+    page.emulate_media(color_scheme=scheme)
+    for path in ("", f"summaries/{team.summaries()[0]['id']}/", "log/", "missing/"):
+        page.visit(path)
+        assert page.evaluate("document.documentElement.scrollWidth") == 360
