@@ -129,6 +129,8 @@ def _numeric_columns(sheet: Sheet) -> list[int]:
             sheet.source.warn(f"The column {title} is not used: it holds text.")
     if not columns:
         raise ValueError(f"the header: no column holds numbers. A CSV has {LOOKS_LIKE}")
+    if "value" in sheet.header.roles and "benchmark" not in sheet.roles:
+        sheet.source.warn("No column is named benchmark, so each column of numbers is read as one benchmark.")
     return columns
 
 

@@ -99,6 +99,12 @@ def test_a_wide_column_of_durations_may_be_named_time():
     assert "notes" in warnings[0]
 
 
+def test_values_without_benchmark_names_are_read_with_a_warning():
+    results, warnings = read("revision,value\nc1,1\n")
+    assert results[0].benchmark.name == "value"
+    assert "No column is named benchmark" in warnings[0]
+
+
 def test_a_header_with_very_many_columns():
     names = [f"a_benchmark_with_a_long_name_{number}" for number in range(20_000)]
     results, _ = read(f"revision,{','.join(names)}\nc1{',1' * len(names)}\n")
