@@ -4,7 +4,9 @@ import csv
 import io
 import json
 from collections.abc import Iterable, Sequence
+from functools import cache
 from itertools import repeat
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -43,23 +45,67 @@ def insert(model: type[models.Model], count: int, /, **columns: Any) -> None:
     """Inserts `count` rows. A column is a list, or one value for all rows; one left out gets its default."""
     if not count:
         return
-    fields = [field for field in model._meta.concrete_fields if not field.db_returning]
-    values = [_column(field, columns.pop(field.attname, field.get_default()), count) for field in fields]
-    assert not columns, f"unknown columns: {list(columns)}"
-    table, names = model._meta.db_table, ", ".join(f'"{field.column}"' for field in fields)
-    with connection.cursor() as cursor:
+    fields = _given_fields(model)
+    rows = zip(*(_column(field, _given(field, columns), count) for field in fields), strict=True)
+    target = f"{model._meta.db_table} ({_names(fields)})"
+    with connection.cursor() as cursor, connection.wrap_database_errors:
         if on_postgresql():
             text = io.StringIO()
-            csv.writer(text).writerows(zip(*values, strict=True))
+            csv.writer(text).writerows(rows)
             text.seek(0)
-            never_null = ", ".join(f'"{field.column}"' for field in fields if not field.null)
-            with connection.wrap_database_errors:
-                cursor.copy_expert(
-                    f"COPY {table} ({names}) FROM STDIN (FORMAT csv, FORCE_NOT_NULL ({never_null}))", text
-                )
+            never_null = _names(field for field in fields if not field.null)
+            cursor.copy_expert(f"COPY {target} FROM STDIN (FORMAT csv, FORCE_NOT_NULL ({never_null}))", text)
         else:
-            marks = ", ".join(["%s"] * len(fields))
-            cursor.executemany(f"INSERT INTO {table} ({names}) VALUES ({marks})", list(zip(*values, strict=True)))
+            cursor.executemany(f"INSERT INTO {target} VALUES ({', '.join(['%s'] * len(fields))})", list(rows))
+
+
+def create(model: type[models.Model], count: int, /, **columns: Any) -> list[int]:
+    """Like `insert`, but returns the rows' ids, which COPY cannot. Call it inside a transaction."""
+    if not count:
+        return []
+    with connection.cursor() as cursor:
+        if not on_postgresql():
+            insert(model, count, **columns)
+            (last,) = cursor.execute("SELECT last_insert_rowid()").fetchone()
+            return list(range(last - count + 1, last + 1))  # SQLite has one writer at a time.
+        fields, table = _given_fields(model), model._meta.db_table
+        given = [_given(field, columns) for field in fields]
+        rows = zip(*(each if isinstance(each, list) else repeat(each, count) for each in given), strict=True)
+        cursor.execute(
+            f"INSERT INTO {table} ({_names(fields)}) SELECT {_names(fields)}"
+            f" FROM json_populate_recordset(NULL::{table}, %s) RETURNING id",
+            [_records(fields, rows)],
+        )
+        return [id for (id,) in cursor.fetchall()]
+
+
+def save_new(rows: Sequence[models.Model]) -> None:
+    """Stores new rows of one model and gives them their ids, several times quicker than `bulk_create`."""
+    if rows:
+        model = type(rows[0])
+        columns = {field.attname: [field.pre_save(row, True) for row in rows] for field in _given_fields(model)}
+        for row, id in zip(rows, create(model, len(rows), **columns), strict=True):
+            row.pk, row._state.adding = id, False
+
+
+@cache
+def _given_fields(model: type[models.Model]) -> list[models.Field]:
+    return [field for field in model._meta.concrete_fields if not field.db_returning]
+
+
+def _given(field: models.Field, columns: dict[str, Any]) -> Any:
+    return columns[field.attname] if field.attname in columns else field.get_default()
+
+
+def _names(fields: Iterable[models.Field]) -> str:
+    return ", ".join(f'"{field.column}"' for field in fields)
+
+
+def _records(fields: Sequence[models.Field], rows: Iterable[Iterable[Any]]) -> str:
+    names = [field.column for field in fields]
+    return orjson.dumps(
+        [dict(zip(names, row, strict=True)) for row in rows], option=orjson.OPT_SERIALIZE_NUMPY
+    ).decode()
 
 
 def _column(field: models.Field, given: Any, count: int) -> Iterable[Any]:
@@ -89,12 +135,12 @@ def update(rows: Sequence[models.Model], names: Iterable[str]) -> None:
     fields = [field for field in meta.concrete_fields if field.attname in names or field.name in names]
     with connection.cursor() as cursor:
         if on_postgresql():
-            records = [{field.column: getattr(row, field.attname) for field in (meta.pk, *fields)} for row in rows]
+            values = map(attrgetter(*(field.attname for field in (*fields, meta.pk))), rows)
             assignments = ", ".join(f'"{field.column}" = new."{field.column}"' for field in fields)
             cursor.execute(
                 f"UPDATE {meta.db_table} old SET {assignments} FROM json_populate_recordset(NULL::{meta.db_table}, %s)"
                 f" new WHERE old.{meta.pk.column} = new.{meta.pk.column}",
-                [orjson.dumps(records, option=orjson.OPT_SERIALIZE_NUMPY).decode()],
+                [_records([*fields, meta.pk], values)],
             )
         else:
             assignments = ", ".join(f'"{field.column}" = %s' for field in fields)

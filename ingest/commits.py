@@ -12,6 +12,7 @@ from ingest.positions import place, reorder
 from ingest.signals import commits_described
 
 DESCRIPTION = ("first_parent", "merged", "time", "author", "message", "files")
+UNKNOWN = ("", None)
 
 
 class Commit(NamedTuple):
@@ -39,14 +40,16 @@ def record_commits(branch: Branch, commits: Iterable[Commit], overwrite: bool = 
     reordered = [
         revision.id for revision in revisions.values() if _amend(revision, described[revision.name], overwrite)
     ]
-    if new := [name for name in described if name not in revisions]:
-        columns = {field: [described[name].get(field, _blank(field)) for name in new] for field in DESCRIPTION}
-        bulk.insert(Revision, len(new), project_id=project.id, name=new, received=timezone.now(), **columns)
-        revisions |= {revision.name: revision for revision in project.revisions.filter(name__any=new)}
+    common = {"project_id": project.id, "received": timezone.now()}
+    new = {name: Revision(name=name, **known, **common) for name, known in described.items() if name not in revisions}
+    bulk.save_new(list(new.values()))
     if reordered:
         for holder in project.branches.filter(positions__revision__any=reordered).distinct():
             reorder(branch if holder == branch else holder)
-    indexes = place(branch, [revisions[name] for name in described])
+    placed_before = branch.positions.filter(revision__any=[revision.id for revision in revisions.values()])
+    indexes = dict(placed_before.values_list("revision_id", "index")) if revisions else {}
+    revisions |= new
+    indexes = place(branch, [revisions[name] for name in described], indexes)
     if overwrite and (placed := [index for index in indexes.values() if index is not None]):
         commits_described.send(Revision, branch=branch, from_index=min(placed))
     return {name: Placed(revision.id, indexes[revision.id]) for name, revision in revisions.items()}
@@ -58,7 +61,7 @@ def _describe(commits: Iterable[Commit]) -> dict[str, dict[str, Any]]:
     for commit in commits:
         first, _, merged = commit.parent.partition(",")
         values = (first, merged, commit.time, commit.author, commit.message, commit.files)
-        known = {field: value for field, value in zip(DESCRIPTION, values, strict=True) if value not in ("", None)}
+        known = {field: value for field, value in zip(DESCRIPTION, values, strict=True) if value not in UNKNOWN}
         earlier = described.get(commit.revision, {})
         described[commit.revision] = known | earlier
         if "time" in known and "time" in earlier:  # A later time is that of a rerun.
@@ -66,16 +69,12 @@ def _describe(commits: Iterable[Commit]) -> dict[str, dict[str, Any]]:
     return described
 
 
-def _blank(field: str) -> object:
-    return None if field in ("time", "files") else ""
-
-
 def _amend(revision: Revision, known: dict[str, Any], overwrite: bool) -> bool:
     """Returns whether the order of commits may have changed."""
     changes = {
         field: value
         for field, value in known.items()
-        if getattr(revision, field) != value and (overwrite or getattr(revision, field) == _blank(field))
+        if getattr(revision, field) != value and (overwrite or getattr(revision, field) in UNKNOWN)
     }
     for field, value in changes.items():
         setattr(revision, field, value)

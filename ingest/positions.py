@@ -22,14 +22,12 @@ class Member:
     stored: tuple[int | None, int, bool] | None = None  # Its row's index, arrival and abandoned.
 
 
-def place(branch: Branch, revisions: Sequence[Revision]) -> dict[int, int | None]:
-    """Puts the revisions on the branch, and returns their indexes by id."""
-    ids = [revision.id for revision in revisions]
-    indexes = dict(branch.positions.filter(revision__any=ids).values_list("revision_id", "index"))
+def place(branch: Branch, revisions: Sequence[Revision], indexes: dict[int, int | None]) -> dict[int, int | None]:
+    """Puts the revisions on the branch, and returns their indexes by id. `indexes` has those that are on it already."""
     new = [revision for revision in revisions if revision.id not in indexes]
     if not new:
         return indexes
-    follows_the_known = [revision.id for revision in new] == ids[len(indexes) :]
+    follows_the_known = all(revision.id in indexes for revision in revisions[: len(indexes)])
     start = _next_index(branch, new) if follows_the_known else None
     if start is None:
         indexes = _store(branch, _merge_arrivals(_members(branch), revisions))

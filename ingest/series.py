@@ -75,9 +75,8 @@ def _create(branch: Branch, new: dict[int, tuple[Benchmark, str]]) -> dict[int, 
     columns = dict(zip(Description._fields, map(list, zip(*descriptions, strict=True)), strict=True))
     for field in ("name", "metric", "platform", "options", "unit"):
         columns[field] = [getattr(benchmark, field) for benchmark, _ in new.values()]
-    bulk.insert(Series, len(new), branch_id=branch.id, key=list(new), **columns)
-    created = branch.series.filter(key__any=new).values_list("key", "id", "unit")
-    return {key: Stored(series_id, unit) for key, series_id, unit in created}
+    ids = bulk.create(Series, len(new), branch_id=branch.id, key=list(new), **columns)
+    return dict(zip(new, map(Stored, ids, columns["unit"]), strict=True))
 
 
 def _unit_warnings(branch: Branch, new: list[Benchmark]) -> list[str]:

@@ -101,23 +101,21 @@ class BranchWriter:
         _, firsts, which = np.unique(combined, return_index=True, return_inverse=True)
         keys = [(int(run_numbers[at]), platforms[platform_numbers[at]], int(attempts[at])) for at in firsts.tolist()]
         new = [keys[at] for at in np.argsort(firsts).tolist() if keys[at] not in self.run_ids]
-        created = Run.objects.bulk_create((self._run(number, platform) for number, platform, _ in new), batch_size=2000)
-        self.run_ids |= {key: run.id for key, run in zip(new, created, strict=True)}
+        self.run_ids |= zip(new, self._create_runs([key[0] for key in new], [key[1] for key in new]), strict=True)
         return np.array([self.run_ids[key] for key in keys], np.int64)[which]
 
-    def _run(self, number: int, platform: str) -> Run:
-        run = self.table.runs[number]
-        return Run(
+    def _create_runs(self, numbers: list[int], platforms: list[str]) -> list[int]:
+        runs = [self.table.runs[number] for number in numbers]
+        return bulk.create(
+            Run,
+            len(runs),
             branch_id=self.branch.id,
-            revision_id=int(self.revision_ids[number]),
-            suite=run.suite,
-            platform=platform,
-            label=run.label,
-            job_url=run.job_url,
-            machine=run.machine,
-            tools=dict(run.tools),
+            revision_id=self.revision_ids[numbers].tolist(),
+            platform=platforms,
+            tools=[dict(run.tools) for run in runs],
             imported=self.imported,
             received=timezone.now(),
+            **{field: [getattr(run, field) for run in runs] for field in ("suite", "label", "job_url", "machine")},
         )
 
     def _exclude(self, rows: Rows, series_ids: NDArray[Any], run_ids: NDArray[Any]) -> None:

@@ -4,6 +4,7 @@ import hashlib
 from typing import NamedTuple
 
 import numpy as np
+from django.db import connection
 
 from ingest import formats
 from ingest.formats.table import Table
@@ -23,15 +24,21 @@ def upload(project: Project, parameters: Parameters, body: bytes) -> Receipt:
     digest = _identity(parameters, body)
     stored, warnings = 0, list(table.warnings)
     with project.locked():
-        if Upload.objects.filter(project=project, digest=digest).exists():
+        if not _is_first_sight(project, digest):
             return Receipt(0, warnings, is_repeat=True)
-        Upload.objects.create(project=project, digest=digest)
         for branch_name, numbers in series_numbers_by_branch(table).items():
             writer = BranchWriter(project, table, branch_name, imported=False)
             if numbers:
                 stored += writer.write(np.flatnonzero(np.isin(table.series_index, numbers)))
             warnings += writer.warnings
     return Receipt(stored, warnings)
+
+
+def _is_first_sight(project: Project, digest: str) -> bool:
+    with connection.cursor() as cursor:
+        sql = f"INSERT INTO {Upload._meta.db_table} (project_id, digest) VALUES (%s, %s) ON CONFLICT DO NOTHING"
+        cursor.execute(sql, [project.id, digest])
+        return cursor.rowcount == 1
 
 
 def _identity(parameters: Parameters, body: bytes) -> str:

@@ -134,13 +134,14 @@ def _save(lineage: Lineage, groups: list[Group]) -> None:
     bulk.update(shifted, ["kind", "cause", "previous_revision", "revision"])
     _log_ranges(lineage, shifted)
     fresh = [group for group in groups if group.summary_id is None]
-    for group, summary in zip(fresh, Summary.objects.bulk_create(_summary(lineage, g) for g in fresh), strict=True):
+    bulk.save_new(summaries := [_summary(lineage, group) for group in fresh])
+    for group, summary in zip(fresh, summaries, strict=True):
         group.summary_id = summary.id
     for group in groups:
         assert group.summary_id
         for alert in group.newcomers:
             alert.summary_id = group.summary_id
-    Alert.objects.bulk_create(alert for group in groups for alert in group.newcomers)
+    bulk.save_new([alert for group in groups for alert in group.newcomers])
     bulk.update([Alert(id=id, summary_id=group.summary_id) for group in groups for id in group.adopted], ["summary"])
 
 

@@ -117,6 +117,6 @@ def test_the_queries_do_not_grow_with_the_series(team, monkeypatch):
         team.history({f"{step}/{n}": levels((step, 100), (20, 110), seed=n) for n in range(count)})
         with CaptureQueriesContext(connection) as captured:
             batches.analyse_owed()
-        return sum('INSERT INTO "alerts_alert"' not in query["sql"] for query in captured)  # SQLite splits these.
+        return len(captured)
 
     assert queries(6, 30) == queries(200, 40)

@@ -131,7 +131,10 @@ def test_the_queries_do_not_grow_with_the_results(team):
     def queries(count, revision):
         with CaptureQueriesContext(connection) as captured:
             team.upload({f"b{number}": 1.0 for number in range(count)}, revision)
-        return len(captured)
+        # On SQLite, the two inserts that need their ids ask for them.
+        return sum(
+            not query["sql"].endswith("last_insert_rowid()") and "SAVEPOINT" not in query["sql"] for query in captured
+        )
 
     queries(500, "c1")
-    assert queries(2, "c2") == queries(500, "c3")
+    assert queries(2, "c2") == queries(500, "c3") <= 15
