@@ -1,41 +1,94 @@
-"""Sheriff's own detector."""
+"""Sheriff's own detector: scan everything cheaply, then look closely at a window around each suspect run."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
-import ruptures
-from scipy.ndimage import median_filter
 
-from alerts.detection.model import Change, Detection, History, Profile
+from alerts.detection import drifts, steps
+from alerts.detection.model import Change, Detection, History
+from alerts.detection.profiles import profiles
+from alerts.detection.scan import COVER, suspects
+from alerts.detection.window import Window
+
+BACK, FORE = 96, 40  # Pushes in a window before and after its suspect.
+RUNS_PER_PUSH = 4  # A window with more on average holds fewer pushes, which bounds its cost.
+LATE = 24  # Runs by which the scan may notice a step late.
+BATCH = 100  # Histories scanned at once: their arrays then stay in the processor's cache.
+
+
+class Sighting(NamedTuple):
+    """What one window shows."""
+
+    steps: list[steps.Step]
+    slopes: list[drifts.Slope]
 
 
 def detect(histories: Sequence[History]) -> list[Detection]:
-    return [_detect(history) for history in histories]
+    changes = []
+    for first in range(0, len(histories), BATCH):
+        batch = histories[first : first + BATCH]
+        for history, runs in zip(batch, suspects(batch), strict=True):
+            changes.append(_Analysis(history).changes_around(runs) if runs else [])
+    return list(map(Detection, changes, profiles(histories, changes)))
 
 
 def follow(history: History) -> Iterator[tuple[int, list[Change]]]:
-    for n in (np.flatnonzero(np.diff(history.pushes, append=-1)) + 1).tolist():
-        yield n, _detect(replace(history, values=history.values[:n])).changes
+    """A window is looked at again only while it grows. Nothing else can alter a verdict, so this shortcut is exact."""
+    analysis = _Analysis(history)
+    growing: dict[int, list[tuple[int, int, int]]] = {}
+    for run in suspects([history])[0]:
+        first, stop = analysis.bounds(run)
+        for known in analysis.push_starts[analysis.ranks[run] + 1 : analysis.ranks[stop - 1] + 2].tolist():
+            growing.setdefault(known, []).append((run, first, min(stop, known)))
+    sightings: dict[int, Sighting] = {}
+    for known, windows in sorted(growing.items()):
+        seen = {run: analysis.look(run, first, stop) for run, first, stop in windows}
+        if any(sighting != sightings.get(run, ([], [])) for run, sighting in seen.items()):
+            sightings |= seen
+            yield known, analysis.combine(list(sightings.values()))
 
 
-def _detect(history: History) -> Detection:
-    values, threshold = history.values, history.settings.threshold
-    if len(values) < 8:
-        return Detection([], Profile(float(np.median(values)) if len(values) else 0.0, 0.0, "short", threshold, None))
-    noise = float(np.median(np.abs(np.diff(values)))) * 1.048
-    scale = noise or float(np.ptp(values)) / 1000 or 1.0
-    smooth = median_filter(values, 7, mode="mirror")
-    clipped = np.clip(values, smooth - 3 * scale, smooth + 3 * scale)
-    search = ruptures.KernelCPD(kernel="linear", min_size=4).fit((clipped - clipped[0]) / scale)
-    edges = [0, *map(int, search.predict(pen=8 * np.log(len(values))))]
-    changes = []
-    for first, at, stop in zip(edges, edges[1:], edges[2:], strict=False):
-        before, after = float(np.median(values[first:at][-24:])), float(np.median(values[at:stop][:24]))
-        least = threshold.amount * (abs(before) / 100 if threshold.kind == "percent" else 1)
-        if threshold.kind != "off" and abs(after - before) >= max(least, 1.5 * scale):
-            worse = (after > before) == history.settings.lower_is_better
-            moved = not set(history.machines[first:at]) & set(history.machines[at:stop])
-            low, high = after - before - noise, after - before + noise
-            changes.append(Change(at - 1, at, at, "step", before, after, low, high, noise, threshold, worse, moved))
-    return Detection(changes, Profile(float(np.median(values[-12:])), noise, "normal", threshold, 1.5 * noise))
+class _Analysis:
+    def __init__(self, history: History) -> None:
+        self.history = history
+        new_push = np.ones(len(history.pushes) + 1, bool)
+        new_push[1:-1] = history.pushes[1:] != history.pushes[:-1]
+        self.ranks, self.push_starts = new_push.cumsum() - 1, np.flatnonzero(new_push)
+        self._measured: dict[tuple[drifts.Slope, tuple[Change, ...]], Change | None] = {}
+
+    def changes_around(self, runs: list[int]) -> list[Change]:
+        return self.combine([self.look(run, *self.bounds(run)) for run in runs])
+
+    def bounds(self, run: int) -> tuple[int, int]:
+        rank, starts = int(self.ranks[run]), self.push_starts
+        first, stop = int(starts[max(0, rank - BACK)]), int(starts[min(len(starts) - 1, rank + FORE + 1)])
+        return max(first, run - RUNS_PER_PUSH * BACK), min(stop, run + RUNS_PER_PUSH * FORE)
+
+    def look(self, run: int, first: int, stop: int) -> Sighting:
+        window = Window(self.history, first, stop)
+        edges = window.edges()
+        if len(edges) == 2:
+            return Sighting([], [])
+        slopes, borders = drifts.split(window, edges)
+        near = (border for border in borders if run - LATE <= window.runs[edges[border]] <= run + COVER)
+        return Sighting([step for at in near if (step := steps.judge(window, *edges[at - 1 : at + 2]))], slopes)
+
+    def combine(self, sightings: list[Sighting]) -> list[Change]:
+        slopes = [slope for sighting in sightings for slope in sighting.slopes]
+        found = [step.change for step in steps.distinct([step for sighting in sightings for step in sighting.steps])]
+        found = [step for step in found if not any(_explains(slope, step) for slope in slopes)]
+        gradual = [drift for slope in drifts.join(slopes) if (drift := self._measure(slope, found))]
+        return sorted(found + gradual, key=lambda change: (change.end, change.start))
+
+    def _measure(self, slope: drifts.Slope, found: list[Change]) -> Change | None:
+        near = (step for step in found if slope.start - drifts.SLACK < step.likeliest <= slope.end + drifts.SLACK)
+        key = slope, tuple(near)
+        if key not in self._measured:
+            self._measured[key] = drifts.measure(self.history, *key)
+        return self._measured[key]
+
+
+def _explains(slope: drifts.Slope, step: Change) -> bool:
+    """A window that saw more of a slope outweighs one that took a part of it for a step."""
+    return slope.start + 2 < step.likeliest < slope.end - 1 and slope.rises == (step.after > step.before)

@@ -1,0 +1,167 @@
+"""Tells a slope from a staircase, and joins the slopes that overlapping windows saw into one drift."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from alerts.detection.model import Change, Floats, History
+from alerts.detection.robust import mean, median
+from alerts.detection.thresholds import passes, raised_for_noise
+from alerts.detection.window import Window
+
+SHORTEST_DRIFT = 10  # Pushes.
+RAMP_COST = 1.35  # In penalties, where each step costs one.
+LEAST_GAIN = 100.0  # What a slope must explain, in squared standard deviations.
+SLACK = 16  # Runs between slopes that are one drift, and on either side of a drift that give its levels.
+
+
+class Slope(NamedTuple):
+    """A part of a drift, in runs of the history."""
+
+    start: int
+    end: int
+    rises: bool
+    seen_until: int
+
+
+class Ramp(NamedTuple):
+    """The best fit of a line that is flat, rises evenly from `start` to `end`, and is flat again."""
+
+    start: int
+    end: int
+    before: float
+    after: float
+    gain: float  # The sum of squares that it explains.
+
+
+def split(window: Window, edges: list[int]) -> tuple[list[Slope], list[int]]:
+    """The window's slopes, and the indexes in `edges` of the borders that they leave to be steps."""
+    means = (np.add.reduceat(window.scores, edges[:-1]) / np.diff(edges)).tolist()
+    slopes: list[Slope] = []
+    borders: list[int] = []
+
+    def settle(low: int, high: int) -> None:
+        """Levels `low` to `high` all move one way. One ramp explains them, or their sharpest border is a step."""
+        if low == high:
+            return
+        if slope := _slope(window, edges[low : high + 2], means[low : high + 1]):
+            slopes.append(slope)
+            return
+        border = max(
+            range(low + 1, high + 1), key=lambda at: (at_switch(at), abs(means[at] - means[at - 1]))
+        )
+        borders.append(border)
+        settle(low, border - 1)
+        settle(border, high)
+
+    def at_switch(border: int) -> bool:
+        return edges[border] in window.switches
+
+    low = 0
+    for high in range(1, len(means)):
+        if high == len(means) - 1 or (means[high + 1] > means[high]) != (means[high] > means[high - 1]):
+            settle(low, high)
+            low = high
+    return slopes, borders
+
+
+def _slope(window: Window, edges: list[int], means: list[float]) -> Slope | None:
+    first, stop, threshold = edges[0], edges[-1], window.settings.threshold
+    old, new = (window.centre + window.unit * level for level in (means[0], 2 * means[-1] - means[0]))
+    if not passes(threshold, old, new) or any(first < switch < stop for switch in window.switches):
+        return None
+    scores = window.scores[first:stop]
+    average = mean(scores)
+    stairs = sum((edges[at + 1] - edges[at]) * (level - average) ** 2 for at, level in enumerate(means))
+    needed = max(stairs + window.penalty * (RAMP_COST - len(means) + 1), LEAST_GAIN / mean(window.weights))
+    if needed >= float((scores - average) @ (scores - average)):
+        return None
+    if len(means) == 2 and not _leans(scores, edges[1] - first, means):
+        return None
+    ramp = fit_ramp(scores, max(0, edges[1] - first - SLACK), min(len(scores) - 1, edges[-2] - first + SLACK))
+    start, end = first + ramp.start, first + ramp.end
+    before, after = (window.centre + window.unit * level for level in (ramp.before, ramp.after))
+    if ramp.gain <= needed or window.new_push[start:end].sum() < SHORTEST_DRIFT:
+        return None
+    if not passes(raised_for_noise(threshold, before, window.noise), before, after):
+        return None
+    return Slope(int(window.runs[start]), int(window.runs[end]), after > before, int(window.runs[-1]))
+
+
+def _leans(scores: Floats, at: int, means: list[float]) -> bool:
+    """Whether the runs beside a lone border lean towards each other. If not, no ramp is worth fitting."""
+    old, new = scores[max(0, at - 8) : at], scores[at : at + 8]
+    return (mean(new) - mean(old)) / (means[1] - means[0]) < 0.85
+
+
+def fit_ramp(scores: Floats, start: int, end: int, freedom: int = 1 << 30) -> Ramp:
+    """Moves each end in turn to its best place, at most `freedom` from where it began."""
+    count, average = len(scores), mean(scores)
+    tails = (scores - average)[::-1].cumsum()[::-1]
+    hinges = np.concatenate([[0.0], tails[1:].cumsum()])  # hinges[b] - hinges[a] is the data's product with a ramp.
+
+    def fit(starts: Floats | int, ends: Floats | int, product: Floats) -> tuple[Floats, Floats]:
+        length, flat = ends - starts, count - 1 - ends
+        total = length * ((length + 1) / 2 + flat)
+        squares = length * ((length + 1) * (2 * length + 1) / 6 + flat * length)
+        return product / (squares - total * total / count), total
+
+    places = np.arange(count, dtype=np.float64)
+    lowest, highest = max(0, start - freedom), min(count, end + freedom + 1)
+    latest_start, earliest_end = start + freedom + 1, end - freedom
+    for _ in range(3):
+        options = slice(lowest, min(end, latest_start))
+        product = hinges[end] - hinges[options]
+        start = lowest + int((fit(places[options], end, product)[0] * product).argmax())
+        options = slice(max(start + 1, earliest_end), highest)
+        product = hinges[options] - hinges[start]
+        rates, totals = fit(start, places[options], product)
+        best = int((rates * product).argmax())
+        end, moved = options.start + best, options.start + best != end
+        if not moved:
+            break
+    rate = float(rates[best])
+    before = average - rate * float(totals[best]) / count
+    return Ramp(start, end, before, before + rate * (end - start), rate * float(product[best]))
+
+
+def join(slopes: Sequence[Slope]) -> list[Slope]:
+    joined: list[Slope] = []
+    for slope in sorted(slopes, key=lambda slope: (slope.rises, slope.start)):
+        if joined and (last := joined[-1]).rises == slope.rises and slope.start <= last.end + SLACK:
+            joined[-1] = last._replace(end=max(last.end, slope.end), seen_until=max(last.seen_until, slope.seen_until))
+        else:
+            joined.append(slope)
+    return joined
+
+
+def measure(history: History, slope: Slope, steps: Sequence[Change]) -> Change | None:
+    """The whole drift, without the steps in and beside it, which have alerts of their own."""
+    first, stop = max(0, slope.start - SLACK), min(slope.end + SLACK, slope.seen_until) + 1
+    window = Window(history, first, stop)
+    scores = window.scores.copy()
+    for step in steps:
+        at, size = int(window.runs.searchsorted(step.likeliest)), (step.after - step.before) / window.unit
+        if step.likeliest <= slope.start:
+            scores[:at] += size
+        else:
+            scores[at:] -= size
+    start, end = np.minimum(window.runs.searchsorted([slope.start, slope.end]), len(window) - 1).tolist()
+    if start == end:
+        return None
+    start, end, *_ = fit_ramp(scores, start, end, SLACK)
+    # Each end is read on its own, since a long drift is seldom straight.
+    span = min(end - start, 3 * SLACK)
+    head, tail = scores[: start + span + 1], scores[end - span :]
+    old = median(scores[: start + 1]) if start >= SLACK // 2 else fit_ramp(head, start, len(head) - 1, 0).before
+    new = median(scores[end:]) if len(scores) - end > SLACK // 2 else fit_ramp(tail, 0, span, 0).after
+    before, after = window.centre + window.unit * old, window.centre + window.unit * new
+    if after == before or (after > before) != slope.rises:
+        return None
+    margin = 2.5 * window.noise * math.sqrt(2 / (min(span, SLACK) * mean(window.weights)))
+    start, end, middle = window.runs[[start, end, (start + end + 1) // 2]].tolist()
+    threshold = raised_for_noise(history.settings.threshold, before, window.noise)
+    size, worse = after - before, slope.rises == history.settings.lower_is_better
+    return Change(start, end, middle, "drift", before, after, size - margin, size + margin, window.noise, threshold, worse)

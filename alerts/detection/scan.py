@@ -1,0 +1,121 @@
+"""Rules out most runs cheaply, for a whole batch at once, and leaves a few that deserve a closer look.
+
+The scan looks only backwards, so a new push never alters what it said of earlier ones.
+"""
+
+from collections.abc import Sequence
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.ndimage import maximum_filter1d, rank_filter
+
+from alerts.detection.model import Floats, History, Ints
+from alerts.detection.thresholds import least
+
+T = TypeVar("T", bound=np.generic)
+Flags = NDArray[np.bool_]
+
+SHORT, LONG = 5, 23  # Runs in the two baselines.
+MEMORY = 60  # Pushes after which a machine model's runs no longer make a baseline.
+LAG = 40  # Pushes in each of the two stretches over which a drift must move.
+COVER = 12  # A closer look covers this many later runs too.
+
+
+def suspects(histories: Sequence[History]) -> list[list[int]]:
+    """For each history, the runs at which its level seems to have just moved, or to be drifting."""
+    lengths = [len(history.values) for history in histories]
+    if not any(lengths):
+        return [[] for _ in histories]
+    firsts = np.cumsum([0, *lengths])
+    age = np.arange(firsts[-1]) - np.repeat(firsts[:-1], lengths)
+    values = np.concatenate([history.values for history in histories], dtype=np.float64)
+    pushes = np.concatenate([history.pushes for history in histories])
+    machines = np.concatenate([history.machines for history in histories])
+    ranks = np.cumsum((pushes != _earlier(pushes, 1)) | (age == 0))
+    past = _past(values, age, ranks)
+    if len(switches := np.flatnonzero((machines != _earlier(machines, 1)) & (age > 0))):
+        owners = np.repeat(np.arange(len(histories)), lengths)
+        mixed = np.flatnonzero(np.isin(owners, owners[switches], kind="table"))
+        _compare_like_with_like(past, mixed[np.lexsort((machines[mixed], owners[mixed]))], values, machines, age, ranks)
+    bounds = np.array([[least(each.settings.threshold, level) for level in (0, 1)] for each in histories])
+    fixed, share = bounds[:, 0], np.nan_to_num(bounds[:, 1]) - np.nan_to_num(bounds[:, 0])
+    threshold = np.repeat(fixed, lengths) + np.repeat(share, lengths) * np.abs(past[2])
+    found = np.flatnonzero(_flag(values, age, past, threshold))
+    runs, cuts = age[found].tolist(), found.searchsorted(firsts).tolist()
+    return [runs[cuts[index] : cuts[index + 1]] for index in range(len(histories))]
+
+
+def _past(values: Floats, age: Ints, ranks: Ints) -> list[Floats]:
+    """For each run: the run before, the short and the long baseline, and the long one LAG and 2 LAG pushes ago."""
+    previous = np.where(age > 0, _earlier(values, 1), values)
+    short = np.where(age >= SHORT, _trailing(previous, SHORT), previous)
+    long = np.where(age >= LONG, _trailing(previous, LONG), short)
+    lagged = np.arange(len(values)) - LAG
+    if ranks[-1] - ranks[0] != len(ranks) - 1:
+        lagged = ranks.searchsorted(ranks - LAG)
+    lagged = np.maximum(lagged, np.arange(len(values)) - age)
+    older = long[lagged]
+    return [previous, short, long, older, older[lagged]]
+
+
+def _compare_like_with_like(
+    past: list[Floats], order: Ints, values: Floats, machines: Ints, age: Ints, ranks: Ints
+) -> None:
+    """Takes the past of the runs in `order` from their own machine model, where that has run lately.
+
+    A model that has not is held against the others, so that a switch of hardware is noticed.
+    """
+    own, rank, first = values[order], ranks[order], order - age[order]
+    track = np.cumsum((machines[order] != _earlier(machines[order], 1)) | (first != _earlier(first, 1)))
+    clock = rank + track * (ranks[-1] + 4 * LAG)  # Rises throughout, and leaves a long pause between tracks.
+    seen = np.arange(len(own)) - clock.searchsorted(clock - MEMORY)
+    known = seen >= SHORT
+    previous = _earlier(own, 1)
+    short = _trailing(previous, SHORT)
+    long = np.where(seen >= LONG, _trailing(previous, LONG), _trailing(previous, 2 * SHORT + 1))
+    long = np.where(seen > 2 * SHORT, long, short)
+    lagged = [clock.searchsorted(clock - lag) for lag in (LAG, 2 * LAG)]
+    older = [np.where(known[index], long[index], own[index]) for index in lagged]
+    for blind, alike in zip(past, [previous, short, long, *older], strict=True):
+        blind[order[known]] = alike[known]
+
+
+def _flag(values: Floats, age: Ints, past: list[Floats], threshold: Floats) -> Flags:
+    previous, short, long, older, oldest = past
+    jumps = np.abs(values - previous)
+    # The 70th percentile of the jumps, 1.5σ of normal noise, also spans the gap between modes.
+    spread = np.where(age >= 40, _trailing(jumps, 40, 28), _trailing(jumps, 11) * (age >= 11))
+    sudden_bar = np.maximum(0.6 * threshold, 1.0 * spread)
+    lasting_bar = np.maximum(0.7 * threshold, 0.8 * spread)
+    drift_bar = np.maximum(0.22 * threshold, 0.45 * spread)
+    sudden, lasting = values - short, _trailing(values - long, 11) * (age >= 11)
+    # Picks a run now and then by its neighbours alone, as every nth would depend on where the history begins.
+    sampled = jumps >= maximum_filter1d(jumps, 16, origin=7)
+    flags = np.zeros(len(values), bool)
+    for sign in (1, -1):
+        out = sign * sudden > sudden_bar
+        out &= _earlier(out, 1) & _earlier(out, 2)
+        away = sign * lasting > lasting_bar
+        drifting = (sign * (long - older) > drift_bar) & (sign * (older - oldest) > drift_bar)
+        flags |= (out & ~_earlier(out, 1)) | (away & ~_lately(away | out, age)) | (sampled & drifting)
+        flags |= (drifting & ~_lately(drifting, age)) | (sampled & away & ~_lately(out | ~away, age))
+    return flags
+
+
+def _earlier(values: NDArray[T], by: int) -> NDArray[T]:
+    return np.concatenate([np.zeros(min(by, len(values)), values.dtype), values[:-by]])
+
+
+def _trailing(values: Floats, width: int, rank: int | None = None) -> Floats:
+    """The median, or another rank, of each value and those before it."""
+    padded = np.concatenate([values, np.zeros(width)])  # SciPy's quick filter needs an input as long as its window.
+    return rank_filter(padded, width // 2 if rank is None else rank, width, origin=(width - 1) // 2)[: len(values)]
+
+
+def _lately(flags: Flags, age: Ints) -> Flags:
+    """Whether any of the COVER runs before is flagged."""
+    flags = _earlier(flags, 1)
+    for by in (1, 2, 4, COVER - 8):
+        flags |= _earlier(flags, by)
+    return flags & (age > COVER)

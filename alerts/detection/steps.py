@@ -1,0 +1,137 @@
+"""Decides whether the border between two levels is a step worth an alert, and where exactly it lies."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import xlogy
+
+from alerts.detection.model import Change, Floats
+from alerts.detection.robust import SIGMA_PER_MEAN_JUMP, mean, median
+from alerts.detection.thresholds import passes, raised_for_noise
+from alerts.detection.window import SHORTEST_LEVEL, Window
+
+NEAR = 24  # Runs on either side that give a step's size.
+CONTEXT = 48  # Runs on either side that give the noise.
+LEAST_T = 6.0
+LEAST_ORDER = 9.0
+LEAST_EVIDENCE = 125.0  # Of the product of the two.
+TAIL_BEFORE, TAIL_AFTER = 0.02, 0.15  # The chance that the step lies outside its range.
+WITHIN_PUSH_COST = 8.0  # Log odds against a change between two runs of one commit.
+CAP = 1.0
+ORD = 96
+NU = 4.0
+GP = 1.0
+
+_N_LOG_N = xlogy(np.arange(4 * CONTEXT + 2), np.arange(4 * CONTEXT + 2))
+
+
+class Step(NamedTuple):
+    change: Change
+    evidence: float
+    first: int  # The runs of the history that the two levels span.
+    last: int
+
+
+def judge(window: Window, first: int, at: int, stop: int) -> Step | None:
+    """The step at `at`, between the levels that begin at `first` and end before `stop`."""
+    values, threshold = window.values, window.settings.threshold
+    before, after = _levels(values[max(first, at - NEAR) : at], values[at : min(stop, at + NEAR)])
+    if not passes(threshold, before, after):
+        return None
+    size = after - before
+    t, noise = _t_score(window, first, at, stop, size)
+    if t < LEAST_T:
+        return None
+    order = _order_evidence(values[max(first, at - ORD) : at], values[at : min(stop, at + ORD)])
+    evidence = t * order**GP
+    if order < LEAST_ORDER or evidence < LEAST_EVIDENCE:
+        return None
+    threshold = raised_for_noise(threshold, before, noise)
+    if not passes(threshold, before, after):
+        return None
+    low, best, high = _locate(window, max(first, at - NEAR), at, min(stop, at + NEAR), before, after)
+    switch = next((switch for switch in window.switches if low - 2 <= switch <= high + 2), None)
+    if switch is not None:
+        low = best = high = switch
+    weights = window.weights[max(first, at - NEAR) : at].sum(), window.weights[at : min(stop, at + NEAR)].sum()
+    margin = 2.2 * noise * math.sqrt(1 / weights[0] + 1 / weights[1])
+    start, end, likeliest, earliest, latest = window.runs[[low - 1, high, best, first, stop - 1]].tolist()
+    worse = (size > 0) == window.settings.lower_is_better
+    change = Change(
+        start, end, likeliest, "step", before, after, size - margin, size + margin, noise, threshold, worse,
+        by_machine=switch is not None,
+    )  # fmt: skip
+    return Step(change, evidence, earliest, latest)
+
+
+def _levels(old: Floats, new: Floats) -> tuple[float, float]:
+    """The median of all differences (Hodges and Lehmann) does not leap between modes as a difference of medians does."""
+    shift = median((new[:, None] - old).ravel())
+    before = median(np.concatenate([old, new - shift]))
+    if not median(old):
+        before = 0.0
+    return before, before + shift
+
+
+def _t_score(window: Window, first: int, at: int, stop: int, size: float) -> tuple[float, float]:
+    """The difference of the clipped means in standard errors, and the noise."""
+    # An outlier says no more against a step than a jump of the step's own size does.
+    jumps = np.minimum(window.jumps, CAP * abs(size)) * (SIGMA_PER_MEAN_JUMP / window.unit)
+    context = jumps[max(0, at - CONTEXT) : at + CONTEXT]
+    noise = (float(context.sum()) - float(jumps[at - 1])) / (len(context) - 1)
+    if window.run_noise < window.noise:
+        noise = max(noise, window.noise / window.unit)
+    variance = 1e-12
+    for low, high in ((first, at), (at, stop)):
+        # Noise changes, so a level that is rougher than its surroundings is held to its own.
+        variance += max(noise, mean(jumps[low : high - 1])) ** 2 / float(window.weights[low:high].sum())
+    shift = mean(window.scores[at:stop]) - mean(window.scores[first:at])
+    return math.copysign(1, size) * shift / math.sqrt(variance), noise * window.unit
+
+
+def _order_evidence(old: Floats, new: Floats) -> float:
+    """How cleanly one line parts the old values from the new, as a log likelihood ratio.
+
+    It uses their order alone, so a streak in a known mode or tail is as unremarkable as it should be.
+    """
+    both = np.concatenate([old, new])
+    order = both.argsort()
+    ordered, below = both[order], np.arange(1, len(both))
+    old_below = (order[:-1] < len(old)).cumsum()
+    new_below, f = below - old_below, _N_LOG_N
+    ratio = f[old_below] + f[new_below] + f[len(old) - old_below] + f[len(new) - new_below] - f[below] - f[below[::-1]]
+    best = ratio[ordered[1:] > ordered[:-1]].max(initial=-math.inf)
+    return float(best + f[len(both)] - f[len(old)] - f[len(new)])
+
+
+def _locate(window: Window, first: int, at: int, stop: int, before: float, after: float) -> tuple[int, int, int]:
+    """The earliest, the likeliest and the latest first run of the new level."""
+    values = window.values[first:stop]
+    scale = max(window.unit, abs(after - before) / 100)
+    old, new = (np.log(NU + np.minimum(np.abs(values - level) / scale, 1e9) ** 2) for level in (before, after))
+    # Student's t, so that one outlier beside the step does not drag it along.
+    likelihood = ((NU + 1) / 2 * (new - old)).cumsum()[:-1]
+    if window.has_retriggers:
+        likelihood -= WITHIN_PUSH_COST * ~window.new_push[first : stop - 1]
+    chances = np.exp(likelihood - likelihood.max()).cumsum()
+    low, high = chances.searchsorted([TAIL_BEFORE * chances[-1], (1 - TAIL_AFTER) * chances[-1]]).tolist()
+    best = int(likelihood.argmax())
+    return first + 1 + min(low, best), first + 1 + best, first + 1 + max(high, best)
+
+
+def distinct(steps: list[Step]) -> list[Step]:
+    """Overlapping windows see the same step, perhaps a little apart. The best evidence stands."""
+    steps = sorted(steps, key=lambda step: (step.change.likeliest, step.evidence, step.first, step.last))
+    beaten = set()
+    for index, step in enumerate(steps):
+        for later in range(index + 1, len(steps)):
+            one, other = step.change, steps[later].change
+            apart = other.likeliest - one.likeliest
+            if apart > NEAR:
+                break
+            # Two steps are two if either window saw a level end between them.
+            same = steps[later].first + 2 < one.likeliest and other.likeliest < step.last - 1
+            if one.is_regression == other.is_regression and (same or apart < SHORTEST_LEVEL - 1):
+                beaten.add(index if steps[later].evidence >= step.evidence else later)
+    return [step for index, step in enumerate(steps) if index not in beaten]

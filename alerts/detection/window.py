@@ -1,0 +1,58 @@
+"""A stretch of a history, made ready for a closer look."""
+
+import numpy as np
+import ruptures
+
+from alerts.detection.machines import level_out
+from alerts.detection.model import Floats, History
+from alerts.detection.robust import mean, noise_of, running_median
+
+SHORTEST_LEVEL = 4  # Runs. Anything shorter is a spike.
+CLIP = 3.0  # Standard deviations from the running median.
+PENALTY = 30.0  # What one more level must explain, in squared standard deviations.
+
+
+class Window:
+    """Indexes are the window's own; `runs` turns them into the history's."""
+
+    def __init__(self, history: History, first: int, stop: int) -> None:
+        self.settings = history.settings
+        kept, self.values, self.switches = level_out(history.values[first:stop], history.machines[first:stop])
+        self.runs = kept + first
+        self.pushes = history.pushes[self.runs]
+        self.jumps = np.abs(self.values[1:] - self.values[:-1])
+        self.new_push = self.pushes[1:] != self.pushes[:-1]
+        self.has_retriggers = not self.new_push.all()
+        self.weights = np.ones(len(kept))
+        self.noise = self.run_noise = noise_of(self.jumps)
+        if self.has_retriggers:
+            self._weigh_retriggers()
+        smooth = running_median(self.values, 2 * SHORTEST_LEVEL - 1)
+        # The floor keeps the sums of squares exact enough where there is no noise at all.
+        self.unit = max(self.noise, 1e-6 * float(smooth.max() - smooth.min())) or 1.0
+        self.centre = float(smooth[len(smooth) // 2])
+        reach = CLIP * self.noise
+        clipped = np.minimum(np.maximum(self.values, smooth - reach), smooth + reach)
+        self.scores: Floats = (clipped - self.centre) / self.unit
+        self.penalty = PENALTY / mean(self.weights)
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def edges(self) -> list[int]:
+        """Where each level begins, and the window's end."""
+        if len(self) < 2 * SHORTEST_LEVEL:
+            return [0, len(self)]
+        search = ruptures.KernelCPD(kernel="linear", min_size=SHORTEST_LEVEL).fit(self.scores)
+        return [0, *map(int, search.predict(pen=self.penalty))]
+
+    def _weigh_retriggers(self) -> None:
+        """Runs of one push share its build, so they count for less where pushes differ more than their runs do."""
+        starts = np.flatnonzero(np.concatenate([[True], self.new_push]))
+        if len(starts) < 2 * SHORTEST_LEVEL or len(self) - len(starts) < 2 * SHORTEST_LEVEL:
+            return
+        counts = np.diff(starts, append=len(self))
+        within, between = noise_of(self.jumps[~self.new_push]), noise_of(self.jumps[self.new_push])
+        if between > within:
+            self.noise = between
+            self.weights = np.repeat(1 / (1 + (counts - 1) * (1 - (within / between) ** 2)), counts)
