@@ -28,14 +28,16 @@ def _commits(branch: Branch) -> Iterator[results.Run]:
     """Lists the branch's commits, unless the rows of its results say all that is known of them."""
     is_measured = Exists(Run.objects.filter(branch=branch, revision=OuterRef("revision")))
     plain = branch.positions.filter(
-        is_measured, revision__author="", revision__message="", revision__files__isnull=True
+        is_measured, abandoned=False, revision__author="", revision__message="", revision__files__isnull=True
     )
     if plain.count() == branch.positions.count():
         return
     for position in _positions(branch).iterator():
         commit = position.revision
         description = {"author": commit.author, "message": commit.message, "files": tuple(commit.files or ())}
-        yield results.Run(commit.name, branch.name, commit.parent, commit.time, **description)
+        yield results.Run(
+            commit.name, branch.name, commit.parent, commit.time, abandoned=position.abandoned, **description
+        )
 
 
 def _results(branch: Branch) -> Iterator[results.Result]:

@@ -42,13 +42,17 @@ def reorder(branch: Branch) -> None:
 
 def name_head(branch: Branch, head: str) -> None:
     """Makes `head` the branch's last commit, as after a reset. Later commits extend the branch as usual."""
-    members = _members(branch)
-    commits = [member.commit for member in members]
+    commits = [member.commit for member in _members(branch)]
     if all(commit.name != head for commit in commits):
         raise InputError(f"head: {head!r} is not a known commit of the branch {branch.name!r}")
-    dropped = left_behind(commits, head)
+    abandon(branch, left_behind(commits, head))
+
+
+def abandon(branch: Branch, names: set[str]) -> None:
+    """Takes these commits, and no others, off the branch until they get a descendant."""
+    members = _members(branch)
     for member in members:
-        member.commit = member.commit._replace(abandoned=member.commit.name in dropped)
+        member.commit = member.commit._replace(abandoned=member.commit.name in names)
     _store(branch, members)
 
 

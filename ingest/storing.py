@@ -16,6 +16,7 @@ from ingest.formats.table import Table
 from ingest.histories import LAST_ID, fetch_rows
 from ingest.models import Exclusion, Point, Project, Run, Series
 from ingest.pending import owe_analysis
+from ingest.positions import abandon
 from ingest.series import Stored, resolve_series
 
 Rows = NDArray[np.intp]
@@ -31,7 +32,10 @@ class BranchWriter:
         self.table, self.imported = table, imported
         self.branch = get_branch(project, branch_name)
         self.warnings: list[str] = []
+        is_new = not self.branch.arrivals
         placed = record_commits(self.branch, self._commits())
+        if is_new and (names := {run.revision for run in table.commits if run.abandoned and run.branch == branch_name}):
+            abandon(self.branch, names)
         places = [placed[run.revision] if run.branch == branch_name else (0, None) for run in table.runs]
         self.revision_ids = np.array([place[0] for place in places], np.int64)
         self.first_index = min((place[1] for place in places if place[1] is not None), default=None)

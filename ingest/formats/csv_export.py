@@ -56,4 +56,4 @@ def _run_cells(run: Run) -> tuple[str, str]:
     time = run.time.isoformat() if run.time else ""
     commit = (run.branch, run.parent, time, run.author, run.message)
     execution = (run.suite, run.label, run.job_url, run.machine, _json(dict(run.tools)))
-    return _text(run.revision), _join(*commit, *execution, _json(run.files))
+    return _text(run.revision), _join(*commit, *execution, run.abandoned or None, _json(run.files))

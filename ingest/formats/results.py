@@ -47,6 +47,7 @@ class Run(NamedTuple):
     machine: str = ""  # The CPU model, never the host name.
     tools: tuple[tuple[str, str], ...] = ()  # Sorted (name, version) pairs.
     files: tuple[str, ...] = ()  # The files that the commit changed.
+    abandoned: bool = False  # The branch was reset to leave the commit behind; only Sheriff's own export says.
 
 
 class Result(NamedTuple):

@@ -127,7 +127,7 @@ class Table:
                 # The earliest time stands, since a later one is that of a rerun.
                 times = [moment for moment in (known.time, time) if moment is not None]
                 parent, time = known.parent or parent, min(times, default=None)
-            commits[run.branch][run.revision] = Commit(run.revision, parent, time)
+            commits[run.branch][run.revision] = Commit(run.revision, parent, time, (known or run).abandoned)
         # A harness's own file may name no revision, and its results then stand alone at the start.
         return {
             branch: [""] * ("" in named) + branch_order([commit for commit in named.values() if commit.name])

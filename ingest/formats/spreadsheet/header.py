@@ -19,7 +19,7 @@ ALERTING_COLUMNS = (
 )
 RUN_COLUMNS = (
     *("revision", "branch", "parent", "time", "author", "message"),
-    *("suite", "run", "job_url", "machine", "tools", "files"),
+    *("suite", "run", "job_url", "machine", "tools", "abandoned", "files"),
 )
 EXPORT_COLUMNS = (
     *("revision", "benchmark", "value"),

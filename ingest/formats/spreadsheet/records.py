@@ -88,4 +88,5 @@ def run_of(cells: Cells, dates: Dates, time_is_revision: bool) -> Run:
         cells.get("machine", ""),
         _cell(cells, "tools", _tools, ()),
         _cell(cells, "files", _texts, ()),
+        _cell(cells, "abandoned", _flag, False),
     )
