@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from ingest.formats.display import visible
 from ingest.git import Repository
 from sheriff.cli.exits import CANNOT_TELL, BadInput, CannotTell
-from sheriff.client.terminal import printable
 
 if TYPE_CHECKING:
     from abtests.execution.bisection import Bisection
@@ -79,7 +79,7 @@ def command(
     runner = Runner(
         Checkouts(str(repository.git_folder()), data_dir() / "checkouts"),
         Recipe(benchmark_command, in_shell(build), wall_time, format_name, time_limit),
-        on_progress=lambda message: click.echo(printable(message), err=True),
+        on_progress=lambda message: click.echo(visible(message), err=True),
     )
     bisection = Bisection(runner, line, Rules(confidence / 100, max_runs, threshold), benchmark, metric)
     try:
@@ -87,11 +87,11 @@ def command(
     except EndFailed as error:
         log = [f"  {text}" for text in error.failure.log.expandtabs().strip().splitlines()[-LOG_LINES:]]
         asked = isinstance(error.failure, Unusable) and error.failure.asked
-        raise (CannotTell if asked else BadInput)("\n".join(map(printable, [str(error), *log]))) from error
+        raise (CannotTell if asked else BadInput)("\n".join(map(visible, [str(error), *log]))) from error
     if as_json:
         click.echo(json.dumps(_as_json(bisection, finding), indent=2))
     else:
-        click.echo("\n".join(map(printable, _as_text(bisection, finding, repository))))
+        click.echo("\n".join(map(visible, _as_text(bisection, finding, repository))))
     if finding.verdict == "cannot tell":
         raise click.exceptions.Exit(CANNOT_TELL)
 

@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from ingest.formats.display import visible
 from ingest.git import GitError, Repository
 from sheriff.cli.exits import BAD_INPUT
 from sheriff.client.ci import Job, current_job
@@ -14,7 +15,7 @@ from sheriff.client.commits import record_commits
 from sheriff.client.connection import Connection, Query, Refused, retries_option
 from sheriff.client.files import packed
 from sheriff.client.origin import Origin, find_origin
-from sheriff.client.terminal import printable, warn
+from sheriff.client.terminal import warn
 
 REFUSED_CONTENT = (400, 413)  # Any other refusal would meet the next request too.
 
@@ -131,11 +132,11 @@ def _report(outcome: dict[str, Any], origin: Origin, as_json: bool) -> None:
     for warning in outcome["warnings"]:
         warn(f"{name}: {warning}")
     if outcome["error"]:
-        click.echo(printable(f"Error: {name}: {outcome['error']}"), err=True)
+        click.echo(visible(f"Error: {name}: {outcome['error']}"), err=True)
     elif not as_json:
         what = "Already stored" if outcome["repeated"] else f"Stored {_count(outcome['stored'], 'result')} from"
         where = f" for {origin.revision[:12]} on {origin.branch}" if origin.revision and origin.branch else ""
-        click.echo(printable(f"{what} {name}{where}."))
+        click.echo(visible(f"{what} {name}{where}."))
 
 
 def _count(number: int, noun: str) -> str:

@@ -19,8 +19,9 @@ from urllib.request import Request
 import click
 
 from ingest.errors import InputError
+from ingest.formats.display import visible
 from sheriff.cli.exits import CannotTell
-from sheriff.client.terminal import printable, warn
+from sheriff.client.terminal import warn
 from sheriff.client.transport import exchange
 
 RETRIES = 6  # About 20 s in all, which outlasts a restart of the server.
@@ -34,7 +35,7 @@ class Refused(InputError):
     """The server will not take this request, however often it is sent. Exit status 2."""
 
     def __init__(self, message: str, status: int, field: str | None = None) -> None:
-        super().__init__(printable(message))
+        super().__init__(visible(message))
         self.status = status
         self.field = field
 
@@ -50,7 +51,7 @@ class Reply(NamedTuple):
 
 class _PassingFault(Exception):
     def __init__(self, reason: str, retry_after: float = 0) -> None:
-        super().__init__(printable(reason))
+        super().__init__(visible(reason))
         self.retry_after = retry_after
 
 

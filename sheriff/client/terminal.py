@@ -2,11 +2,8 @@
 
 import click
 
-
-def printable(text: str) -> str:
-    """One line, with control characters spelled out."""
-    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
+from ingest.formats.display import visible
 
 
 def warn(message: str) -> None:
-    click.echo(f"Warning: {printable(message)}", err=True)
+    click.echo(f"Warning: {visible(message)}", err=True)
