@@ -1,5 +1,7 @@
 """Makes and finds projects."""
 
+import re
+from typing import Any
 from urllib.parse import urlsplit
 
 from django.core.exceptions import ValidationError
@@ -9,7 +11,7 @@ from ingest.models import Project, Series
 from ingest.pending import owe_analysis
 
 
-def create_project(name: str, **settings: str) -> Project:
+def create_project(name: str, **settings: Any) -> Project:
     project = Project(name=name, **settings)
     _check(project)
     project.save()
@@ -22,7 +24,7 @@ def find_project(name: str) -> Project:
     return project
 
 
-def configure_project(project: Project, **settings: str) -> None:
+def configure_project(project: Project, **settings: Any) -> None:
     detector = project.detector
     for field, value in settings.items():
         setattr(project, field, value)
@@ -45,3 +47,5 @@ def _check(project: Project) -> None:
     except ValidationError as error:
         field, messages = next(iter(error.message_dict.items()))
         raise InputError(f"{field}: {messages[0]}") from error
+    if re.match(r"https?://[^/]*@", project.repository_url):
+        raise InputError("repository_url: everyone who reads the project sees it, so leave out the name and password")

@@ -54,6 +54,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
+    "ingest.privacy.hide_addresses",
 ]
 ROOT_URLCONF = "sheriff.urls"
 TEMPLATES = [
@@ -112,17 +113,19 @@ STATICFILES_DIRS = [("bokeh", Path(_bokeh.origin).parent / "server" / "static" /
 WHITENOISE_USE_FINDERS = True
 WHITENOISE_MAX_AGE = 3600
 
+REQUESTS_PER_MINUTE = env.int("SHERIFF_REQUESTS_PER_MINUTE", 6000)  # For each caller, in each web process.
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [
         "ingest.api.auth.BearerAuthentication",
         "rest_framework.authentication.SessionAuthentication",
     ],
     "DEFAULT_PERMISSION_CLASSES": ["ingest.api.auth.IsKnown"],
+    "DEFAULT_THROTTLE_CLASSES": ["ingest.api.throttle.RateLimit"],
+    "NUM_PROXIES": env.int("SHERIFF_PROXIES", 1 if PUBLIC_URL.startswith("https:") else 0),
     "DEFAULT_PARSER_CLASSES": ["ingest.api.bodies.JSONParser"],
     "DEFAULT_RENDERER_CLASSES": ["ingest.api.bodies.JSONRenderer"],
     "DEFAULT_CONTENT_NEGOTIATION_CLASS": "ingest.api.bodies.AlwaysJSON",
     "DEFAULT_PAGINATION_CLASS": "ingest.api.paging.IdPages",
-    "DEFAULT_FILTER_BACKENDS": ["django_filters.rest_framework.DjangoFilterBackend"],
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
     "EXCEPTION_HANDLER": "ingest.api.errors.error_response",
     "TEST_REQUEST_DEFAULT_FORMAT": "json",
@@ -133,6 +136,7 @@ SPECTACULAR_SETTINGS = {
     "SERVE_PERMISSIONS": ["ingest.api.auth.IsKnown"],
     "SCHEMA_PATH_PREFIX": r"/api/v1(/projects/\{project\})?",
     "COMPONENT_SPLIT_REQUEST": True,
+    "POSTPROCESSING_HOOKS": [],  # Choices stay inline. Named after their fields, such as `status`, they would collide.
 }
 
 # The database holds the work that is owed. A message only wakes a worker, so losing one is harmless.

@@ -2,14 +2,14 @@
 
 from typing import Any
 
-from django.contrib.auth.models import AnonymousUser, User
+from django.contrib.auth.models import AnonymousUser
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from rest_framework.authentication import BaseAuthentication
 from rest_framework.exceptions import AuthenticationFailed
 from rest_framework.permissions import BasePermission
 from rest_framework.request import Request
 
-from ingest.access import find_token
+from ingest.access import Caller, find_token
 from ingest.models import Token
 
 
@@ -39,5 +39,5 @@ class IsKnown(BasePermission):
         return request.auth is not None or request.user.is_authenticated
 
 
-def caller(request: Request) -> Token | User | AnonymousUser:
+def caller(request: Request) -> Caller:
     return request.auth if isinstance(request.auth, Token) else request.user

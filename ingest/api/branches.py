@@ -25,6 +25,7 @@ class BranchQuery(serializers.Serializer):
 
 
 class Branches(ProjectView):
+    members_only = True
     pagination_class = Pages
 
     @extend_schema(responses=BranchWishes(many=True))

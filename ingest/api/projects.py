@@ -29,7 +29,7 @@ class Status(APIView):
 class ProjectBody(serializers.ModelSerializer):
     class Meta:
         model = Project
-        fields = ["name", "description", "repository_url", "detector"]
+        fields = ["name", "description", "repository_url", "detector", "public"]
 
 
 class ProjectSettings(ProjectBody):
@@ -59,8 +59,11 @@ class ProjectDetail(ProjectView):
         return Response(ProjectSettings(self.project).data)
 
     def patch(self, request: Request, **_: Any) -> Response:
-        """Changing the detector analyses every series again."""
-        configure_project(self.project, **self.validated(ProjectSettings, request.data, partial=True))
+        """Changing the detector analyses every series again. Only an administrator changes `public`."""
+        wishes = self.validated(ProjectSettings, request.data, partial=True)
+        if self.role != Role.ADMINISTRATOR and wishes.pop("public", self.project.public) != self.project.public:
+            raise PermissionDenied("Only an administrator makes a project public or private.")
+        configure_project(self.project, **wishes)
         return Response(ProjectSettings(self.project).data)
 
 

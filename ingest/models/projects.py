@@ -22,6 +22,7 @@ class Project(models.Model):
     detector = models.CharField(
         max_length=20, default="default", choices=[("default", "Sheriff's"), ("ttest", "Perfherder's t-test")]
     )
+    public = models.BooleanField(default=False, help_text="Anyone may read it, without signing in.")
 
     def __str__(self) -> str:
         return self.name
@@ -58,20 +59,31 @@ class Role(models.TextChoices):
         return Role.values.index(self) >= Role.values.index(other)
 
 
+MEMBER_ROLES = [(role.value, role.label) for role in (Role.VIEWER, Role.SHERIFF, Role.ADMINISTRATOR)]
+TOKEN_ROLES = [(role.value, role.label) for role in (Role.UPLOAD, Role.SHERIFF, Role.ADMINISTRATOR)]
+
+
 class Membership(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="memberships")
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="memberships")
-    role = models.CharField(max_length=20, choices=Role)
+    role = models.CharField(max_length=20, choices=MEMBER_ROLES)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "user"], name="one_role_per_member")]
 
 
-class Token(models.Model):
-    ROLES = (Role.UPLOAD, Role.SHERIFF)
+class Invitation(models.Model):
+    project = models.ForeignKey(Project, models.CASCADE, related_name="invitations")
+    role = models.CharField(max_length=20, choices=MEMBER_ROLES)
+    name = models.CharField(max_length=100, blank=True, help_text="Whom it is for, as a reminder.")
+    inviter = models.TextField()
+    digest = models.CharField(max_length=64, unique=True)
+    expires = models.DateTimeField()
 
+
+class Token(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="tokens")
-    role = models.CharField(max_length=20, choices=[(role.value, role.label) for role in ROLES])
+    role = models.CharField(max_length=20, choices=TOKEN_ROLES)
     name = models.CharField(max_length=100, blank=True)
     digest = models.CharField(max_length=64, unique=True)
     created = models.DateTimeField(auto_now_add=True)

@@ -12,7 +12,12 @@ def command() -> None:
 
 @command.command()
 @click.argument("project")
-@click.option("--role", required=True, type=click.Choice(["upload", "sheriff"]), help="A sheriff can also triage.")
+@click.option(
+    "--role",
+    required=True,
+    type=click.Choice(["upload", "sheriff", "administrator"]),
+    help="A sheriff can also triage, and an administrator manage people, tokens and credentials.",
+)
 @click.option("--name", default="", help="What the log calls it.")
 def create(project: str, role: str, name: str) -> None:
     """Print a new token. Only its hash is kept."""

@@ -1,6 +1,8 @@
 // Sends forms without leaving the page. Every form also works with this file absent.
 //   data-inline   a POST whose answer replaces the page's content
 //   data-filter   a GET that is sent as it is edited, and is kept in the URL
+//   data-confirm  a question that must be answered first
+//   data-copy     a button that copies the text of the element with this id
 //   data-key      the key that presses a control
 "use strict";
 
@@ -22,6 +24,7 @@ function complain(text) {
 
 document.addEventListener("submit", (event) => {
   const form = event.target;
+  if (form.dataset.confirm && !confirm(form.dataset.confirm)) return event.preventDefault();
   if (form.matches("[data-inline]")) {
     const url = event.submitter?.getAttribute("formaction") ?? form.getAttribute("action");
     send("POST", url, new FormData(form, event.submitter));
@@ -87,4 +90,9 @@ document.addEventListener("keydown", (event) => {
 document.addEventListener("click", ({ target }) => {
   const opener = target.closest("[data-dialog]");
   if (opener) document.getElementById(opener.dataset.dialog).showModal();
+  if (target.dataset.copy) {
+    const source = document.getElementById(target.dataset.copy);
+    getSelection().selectAllChildren(source); // Without HTTPS there is no clipboard, and Ctrl-C does it.
+    navigator.clipboard?.writeText(source.textContent).then(() => (target.textContent = "Copied"));
+  }
 });
