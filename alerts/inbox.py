@@ -66,13 +66,18 @@ class SummaryFilter(filters.FilterSet):
 
 
 def _suspects_matching(text: str) -> QuerySet[Position]:
+    return suspects_where(
+        Q(revision__name__istartswith=text) | Q(revision__message__icontains=text) | Q(revision__author__icontains=text)
+    )
+
+
+def suspects_where(said: Q) -> QuerySet[Position]:
+    """For `Exists` in a query of summaries."""
+
     def index_of(field: str) -> QuerySet[Position, Any]:
         place = {"branch": OuterRef(OuterRef("branch")), "revision": OuterRef(OuterRef(field))}
         return Position.objects.filter(**place).values("index")
 
-    said = (
-        Q(revision__name__istartswith=text) | Q(revision__message__icontains=text) | Q(revision__author__icontains=text)
-    )
     in_range = Q(index__gt=index_of("previous_revision"), index__lte=index_of("revision"))
     return Position.objects.filter(said, in_range, branch=OuterRef("branch"))
 

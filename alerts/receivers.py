@@ -1,4 +1,4 @@
-"""What this app does when something happens in `ingest`."""
+"""What this app does when something happens in `ingest`, or to its summaries."""
 
 from typing import Any
 
@@ -7,10 +7,15 @@ from django.dispatch import receiver
 
 from alerts import tasks
 from alerts.analysis.downstream import link_downstream
-from alerts.models import Alert
+from alerts.bugs.telling import tell_bugs
+from alerts.models import Alert, Summary
+from alerts.notices.announcing import note_changes
+from alerts.notices.sending import notifying
+from alerts.releases.meta_bugs import review
+from alerts.signals import summaries_changed
 from alerts.summaries import refresh
 from ingest.formats import units
-from ingest.models import Branch, Series
+from ingest.models import Branch, Project, Series
 from ingest.signals import analysis_owed, commits_described, series_merging
 
 
@@ -34,3 +39,12 @@ def move_alerts(old: Series, heir: Series, **_: Any) -> None:
     factor = units.factor(old.unit, heir.unit)
     amounts = {name: F(name) * factor for name in ("before", "after", "low", "high", "noise")}
     old.alerts.update(series=heir, **amounts)
+
+
+@receiver(summaries_changed)
+def pass_the_news_on(project: Project, summaries: list[Summary], **_: Any) -> None:
+    if summaries:
+        tell_bugs(project, summaries)
+        review(project)
+        if note_changes(project, summaries):
+            notifying.wake()

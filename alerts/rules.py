@@ -18,7 +18,7 @@ WINDOWS = ("min_back_window", "max_back_window", "fore_window")
 
 
 @lru_cache(maxsize=4096)
-def _matcher(pattern: str) -> Callable[[str], object]:
+def matcher(pattern: str) -> Callable[[str], object]:
     """Brackets and question marks are common in benchmark names, so only the star is special."""
     return re.compile(fnmatch.translate(re.sub(r"([\[?])", r"[\1]", pattern or "*"))).match
 
@@ -27,7 +27,7 @@ def covers(rule: Rule, name: str, metric: str, platform: str, branch: str) -> bo
     if rule.exact and (rule.name, rule.metric, rule.platform) != (name, metric, platform):
         return False
     pairs = ((rule.name, name), (rule.metric, metric), (rule.platform, platform), (rule.branch, branch))
-    return all(_matcher(pattern)(text) for pattern, text in pairs)
+    return all(matcher(pattern)(text) for pattern, text in pairs)
 
 
 def load_rules(project: Project) -> list[Rule]:

@@ -1,6 +1,18 @@
 from django.urls import path
 
-from alerts.views import graph, inbox, missing, rules, series, summary, triage
+from alerts.views import (
+    bugs,
+    graph,
+    inbox,
+    missing,
+    notice_settings,
+    releases,
+    rules,
+    series,
+    summary,
+    tracker_settings,
+    triage,
+)
 
 urlpatterns = [
     path("", inbox.inbox, name="inbox"),
@@ -28,4 +40,25 @@ urlpatterns = [
     path("missing/", missing.missing, name="missing"),
     path("missing/retire/", missing.retire_series, name="retire"),
     path("missing/rename/", missing.rename_series, name="rename"),
+    path("mine/", bugs.mine, name="mine"),
+    path("bugs/", bugs.bug_list, name="bugs"),
+    path("bugs/file/", bugs.file_bug, name="file-bug"),
+    path("bugs/link/", bugs.link_bug, name="link-bug"),
+    path("bugs/unlink/", bugs.unlink_bug, name="unlink-bug"),
+    path("bugs/<id:id>/", bugs.bug, name="bug"),
+    path("bugs/<id:id>/resolve/", bugs.resolve_bug, name="resolve-bug"),
+    path("bugs/<id:id>/comment/", bugs.comment, name="comment-bug"),
+    path("bugs/<id:id>/retry/", bugs.retry_bug, name="retry-bug"),
+    path("releases/", releases.releases, name="releases"),
+    path("releases/<id:id>/", releases.release, name="release"),
+    path("releases/<id:id>/changes/", releases.changes, name="release-changes"),
+    path("releases/<id:id>/delete/", releases.delete_release, name="delete-release"),
+    path("trouble/", notice_settings.trouble, name="delivery-trouble"),
+    path("settings/tracker/", tracker_settings.tracker_settings, name="tracker-settings"),
+    path("settings/tracker/<id:id>/erase/", tracker_settings.erase_key, name="erase-tracker-key"),
+    path("settings/notices/", notice_settings.notice_settings, name="notice-settings"),
+    path("settings/notices/<id:id>/", notice_settings.notice_settings, name="subscription"),
+    path("settings/notices/<id:id>/delete/", notice_settings.delete_subscription, name="delete-subscription"),
+    path("settings/notices/<id:id>/test/", notice_settings.send_test, name="test-subscription"),
+    path("settings/notices/sent/<id:id>/retry/", notice_settings.retry_notice, name="retry-notice"),
 ]

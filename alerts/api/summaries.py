@@ -7,6 +7,7 @@ from rest_framework import mixins, serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from alerts.api.bugs import BriefBugBody
 from alerts.api.log import ActionBody
 from alerts.inbox import SummaryFilter, ranked
 from alerts.models import Summary
@@ -23,6 +24,7 @@ class SummaryBody(serializers.ModelSerializer):
     revision = serializers.CharField(source="revision.name")
     previous_revision = serializers.CharField(source="previous_revision.name")
     assignee = serializers.CharField(source="assignee.username", allow_null=True)
+    bug = BriefBugBody(allow_null=True)
     triage_due = serializers.DateField()
     bug_due = serializers.DateField()
 
@@ -31,7 +33,7 @@ class SummaryBody(serializers.ModelSerializer):
         fields = [
             *("id", "branch", "revision", "previous_revision", "kind", "cause", "status", "created"),
             *("regressions", "improvements", "untriaged_regressions", "size", "recovered", "historical", "suspect_job"),
-            *("assignee", "starred", "tags", "triage_due", "bug_due", "withdrawn", "merged_into"),
+            *("assignee", "starred", "tags", "triage_due", "bug", "bug_due", "withdrawn", "merged_into"),
         ]
 
 
@@ -45,7 +47,9 @@ class SummaryView(ProjectView):
     queryset = Summary.objects.none()
 
     def summaries(self) -> QuerySet[Summary]:
-        return ranked(self.project).prefetch_related("branch", "revision", "previous_revision", "assignee")
+        return ranked(self.project).prefetch_related(
+            "branch", "revision", "previous_revision", "assignee", "bug__project"
+        )
 
 
 class Summaries(mixins.ListModelMixin, SummaryView):

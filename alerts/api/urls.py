@@ -1,6 +1,21 @@
 from django.urls import path
 
-from alerts.api import alerts, graphs, log, notes, points, rules, series, suggestions, summaries
+from alerts.api import (
+    alerts,
+    bugs,
+    graphs,
+    log,
+    mine,
+    notes,
+    notices,
+    points,
+    releases,
+    rules,
+    series,
+    suggestions,
+    summaries,
+    trackers,
+)
 
 urlpatterns = [
     path("series/", series.SeriesList.as_view()),
@@ -24,4 +39,21 @@ urlpatterns = [
     path("summaries/<id:id>/commits/", summaries.SummaryCommits.as_view()),
     path("actions/", log.Actions.as_view()),
     path("actions/<id:id>/undo/", log.Undo.as_view()),
+    path("summaries/<id:id>/bug/", bugs.SummaryBug.as_view()),
+    path("summaries/<id:id>/similar-bugs/", bugs.SimilarBugs.as_view()),
+    path("mine/", mine.Mine.as_view()),
+    path("bugs/", bugs.Bugs.as_view()),
+    path("bugs/<id:id>/", bugs.BugDetail.as_view()),
+    path("bugs/<id:id>/comments/", bugs.Comments.as_view()),
+    path("bugs/<id:id>/retry/", bugs.BugRetry.as_view()),
+    path("releases/", releases.Releases.as_view()),
+    path("releases/<id:id>/", releases.ReleaseDetail.as_view()),
+    path("releases/<id:id>/changes/", releases.NetChange.as_view()),
+    path("trackers/", trackers.Trackers.as_view()),
+    path("trackers/<id:id>/key/", trackers.TrackerKey.as_view()),
+    path("subscriptions/", notices.Subscriptions.as_view()),
+    path("subscriptions/<id:id>/", notices.SubscriptionDetail.as_view()),
+    path("subscriptions/<id:id>/test/", notices.SubscriptionTest.as_view()),
+    path("notices/", notices.Notices.as_view()),
+    path("notices/<id:id>/retry/", notices.NoticeRetry.as_view()),
 ]

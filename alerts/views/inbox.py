@@ -9,8 +9,9 @@ from django.shortcuts import render
 from django.urls import reverse
 from django.utils import timezone
 
+from alerts.bugs.similar import similar_bugs
 from alerts.inbox import STATES, SummaryFilter, ranked
-from alerts.models import Alert, AlertStatus, Summary
+from alerts.models import Alert, AlertStatus, Bug, Summary
 from alerts.suspects import Suspects, load_suspects
 from alerts.triage.labels import assignable
 from ingest.access import ProjectRequest, project_page
@@ -19,6 +20,7 @@ from ingest.models import PendingAnalysis, Series
 ROWS_PER_PAGE = 20
 ALERTS_PER_ROW = 3
 SUSPECTS_PER_ROW = 2
+BUGS_PER_ROW = 2
 # Regressions first, and of those the ones that still need a verdict.
 MOST_TELLING = ["-is_regression", Case(When(status=AlertStatus.UNTRIAGED, then=0), default=1), "-size", "id"]
 
@@ -27,6 +29,7 @@ class Row(NamedTuple):
     summary: Summary
     alerts: list[Alert]
     suspects: Suspects
+    similar_bugs: list[Bug]
 
     @property
     def more_alerts(self) -> int:
@@ -63,7 +66,9 @@ def inbox(request: ProjectRequest) -> HttpResponse:
 
 def with_relations(summaries: QuerySet[Summary]) -> QuerySet[Summary]:
     unshown = (f"{key}__{field}" for key in ("revision", "previous_revision") for field in ("message", "files"))
-    return summaries.select_related("branch", "revision", "previous_revision", "assignee").defer(*unshown)
+    return summaries.select_related("branch", "revision", "previous_revision", "assignee", "bug").defer(
+        *unshown, "bug__description"
+    )
 
 
 def rows_for(summaries: list[Summary], wanted: Q | None = None) -> list[Row]:
@@ -77,4 +82,5 @@ def rows_for(summaries: list[Summary], wanted: Q | None = None) -> list[Row]:
     for alert in Alert.objects.filter(id__any=ids).select_related("series").order_by(*MOST_TELLING):
         shown[alert.summary_id].append(alert)
     suspects = load_suspects(summaries, SUSPECTS_PER_ROW)
-    return [Row(summary, shown[summary.id], suspects[summary.id]) for summary in summaries]
+    bugs = similar_bugs(summaries[0].project, summaries, BUGS_PER_ROW) if summaries else {}
+    return [Row(each, shown[each.id], suspects[each.id], bugs.get(each.id, [])) for each in summaries]

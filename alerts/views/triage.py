@@ -1,6 +1,7 @@
 """The forms that the inbox, a summary and a graph post to."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from django.contrib import messages
 from rest_framework import serializers
@@ -17,12 +18,21 @@ from ingest.errors import InputError
 from ingest.pages import form_action, posted
 
 
-class SummaryForm(ManySummaryChanges):
+class SeenForm(serializers.Serializer):
     seen = serializers.ListField(child=serializers.RegexField(r"^[0-9]{1,9}:[0-9]{1,9}$"), required=False)
+
+
+class SummaryForm(ManySummaryChanges, SeenForm):
+    pass
 
 
 class UndoForm(serializers.Serializer):
     action = fields.row_id(required=False)
+
+
+def seen_untriaged(form: dict[str, Any]) -> dict[int, int]:
+    pairs = (pair.split(":") for pair in form.get("seen", ()))
+    return {int(summary_id): int(last_alert_id) for summary_id, last_alert_id in pairs}
 
 
 def report(request: ProjectRequest, actions: Sequence[Action | None]) -> None:
@@ -38,8 +48,7 @@ def report(request: ProjectRequest, actions: Sequence[Action | None]) -> None:
 @form_action()
 def triage_summaries(request: ProjectRequest) -> None:
     wishes = posted(request, SummaryForm)
-    pairs = (pair.split(":") for pair in wishes.get("seen", ()))
-    seen = {int(summary_id): int(last_alert_id) for summary_id, last_alert_id in pairs}
+    seen = seen_untriaged(wishes)
     report(request, change_summaries(request.project, request.user.username, wishes["ids"], wishes, seen))
 
 

@@ -1,0 +1,1 @@
+"""Filing and linking bugs, and keeping bugs and summaries in step."""

@@ -1,0 +1,1 @@
+"""Releases, and the regressions that each one has."""
