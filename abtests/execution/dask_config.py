@@ -18,7 +18,7 @@ AT_START = " A cluster reads such settings when it starts: start one per arm, an
 
 def settings_of(config: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     """Flat, with dotted keys."""
-    settings = {}
+    settings: dict[str, Any] = {}
     for key, value in config.items():
         name = prefix + (key.replace("_", "-") if key.islower() else key)
         settings |= settings_of(value, f"{name}.") if isinstance(value, dict) else {name: value}
@@ -26,7 +26,7 @@ def settings_of(config: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
 
 
 def as_variables(config: Mapping[str, Any], prefix: str = "DASK_") -> dict[str, str]:
-    variables = {}
+    variables: dict[str, str] = {}
     for key, value in config.items():
         name = prefix + key.upper().replace("-", "_").replace(".", "__")
         if isinstance(value, dict) and all(map(SURVIVES_IN_A_NAME.fullmatch, value)):

@@ -57,7 +57,9 @@ def run_experiment(job: Job, say: Say) -> Experiment:
     plan, looks = job.plan, looks_at(job.plan.repeat, job.max_pairs)
     if len(plan.arms) < 2:
         raise InputError("There is nothing to compare: it takes AB_baseline, and another arm or test_null_hypothesis.")
-    kind, sources = clusters.kind_of(job.cluster), [source_digest(path) for path in plan.target_paths()]
+    kind = clusters.kind_of(job.cluster)
+    # A test file's conftest and helpers are beside it.
+    sources = [source_digest(path if path.is_dir() else path.parent) for path in plan.target_paths()]
     software = {arm.name: resolve(arm.software) for arm in plan.arms}
     arms = [
         [arm.name, software[arm.name].fingerprint, arm.software.variables, arm.dask, arm.clusters] for arm in plan.arms

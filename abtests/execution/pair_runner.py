@@ -22,7 +22,7 @@ class PairRunner:
 
     def run(self, looks: Sequence[int]) -> Experiment:
         if kept := len({(run.pair, run.case.benchmark) for run in self._experiment.runs}):
-            self._say(f"Resuming with the {kept} pairs of runs in {self._out}; --fresh would start again.")
+            self._say(f"Resuming from {self._out}, where {kept} pairs of runs are done. --fresh would start again.")
         try:
             for previous, look in zip([0, *looks], looks, strict=False):
                 workloads = self._undecided(previous) if previous else self._bench.workloads

@@ -147,7 +147,7 @@ def _pinned(source: re.Match[str]) -> str:
     if re.fullmatch(r"[0-9a-f]{7,64}", ref):
         return source[0]
     listing = run_command(
-        ["git", "ls-remote", "--", source["url"], ref, f"{ref}^{{}}"],
+        ["git", "ls-remote", "--", os.path.expandvars(source["url"]), ref, f"{ref}^{{}}"],
         time_limit=120,
         variables={"GIT_TERMINAL_PROMPT": "0"},
     )

@@ -62,7 +62,7 @@ def read_yaml(path: Path) -> YamlFile:
         raise InputError(f"{path}, line {line_number}: bad YAML: {error.reason}. Save it as UTF-8.") from error
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path}: bad YAML: {error}.") from error
-    if not isinstance(data, dict | None):
+    if root and not isinstance(data, dict | None):
         raise InputError(f"{path}, line {root.start_mark.line + 1}: expected `key: value` lines.")
     # Dates become text, and keys too, so that every value can be sent on as JSON.
     return YamlFile(path, msgspec.to_builtins(data or {}, str_keys=True), lines)

@@ -15,7 +15,7 @@ NULL_ARM = "null_hypothesis"
 DOCUMENT_NAME = "experiment.json"
 
 
-class Case(msgspec.Struct, frozen=True, omit_defaults=True):
+class Case(msgspec.Struct, frozen=True, omit_defaults=True, cache_hash=True, gc=False):
     """What was measured. Only runs of one case are compared with each other."""
 
     benchmark: str
@@ -32,7 +32,7 @@ class Case(msgspec.Struct, frozen=True, omit_defaults=True):
         return f"{self.benchmark} [{details}]" if details else self.benchmark
 
 
-class Run(msgspec.Struct, frozen=True, omit_defaults=True):
+class Run(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     """One side of a pair, for one case. Several with the same arm, pair and case are samples, and are averaged."""
 
     arm: str

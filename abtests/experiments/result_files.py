@@ -75,7 +75,7 @@ def _grouped(results: Sequence[Result], varied: set[str]) -> dict[_Key, list[Res
     by_benchmark = defaultdict(list)
     for result in results:
         by_benchmark[result.benchmark].append(result)
-    groups = defaultdict(list)
+    groups: dict[_Key, list[Result]] = defaultdict(list)
     for benchmark, found in by_benchmark.items():
         variant = f"{benchmark.platform} {benchmark.options}".strip() if benchmark.name in varied else ""
         groups[_Key(benchmark.name, benchmark.metric, units.kind_of(benchmark.unit), variant)] += found

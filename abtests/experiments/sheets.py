@@ -25,7 +25,8 @@ class Sheet:
             source = Source(lambda: path.open("rb"), Notes())
             delimiter, titles, lines_above = _find_header(source.head, required)
             self._indexes = {title: index for index, title in reversed(list(enumerate(titles)))}
-            self.lines, self._rows = _body(source.lines(delimiter), delimiter, titles, lines_above)
+            self._width = len(titles)
+            self.lines, self._cells = _body(map(_mended, source.lines(delimiter)), delimiter, titles, lines_above)
         except (InputError, csv.Error) as error:
             raise InputError(f"{path}: {error}") from error
         cells = [cell for column in numeric for cell in self.texts(column)]
@@ -36,15 +37,14 @@ class Sheet:
 
     def texts(self, column: str) -> list[str]:
         if not self.has(column):
-            return [""] * len(self._rows)
+            return [""] * len(self.lines)
         index = self._indexes[column]
-        cells = [row[index].strip() for row in self._rows]
-        # Bytes that are not UTF-8 could be neither printed nor stored.
-        mended = {cell: cell.encode(errors="surrogateescape").decode(errors="replace") for cell in set(cells)}
-        return [mended[cell] for cell in cells]
+        return list(map(str.strip, self._cells[index :: self._width]))
 
     def numbers(self, column: str) -> list[float | None]:
         """None where the cell is blank, says that there is no value, or is not finite."""
+        if not self.has(column):
+            return [None] * len(self.lines)
         values = []
         for line, cell in zip(self.lines, self.texts(column), strict=True):
             try:
@@ -61,6 +61,11 @@ class Sheet:
         return InputError(f"{self.path}, line {line}: {cause}.")
 
 
+def _mended(line: str) -> str:
+    """Bytes that are not UTF-8 could be neither printed nor stored, and a no-break space would split a benchmark."""
+    return line.encode(errors="surrogateescape").decode(errors="backslashreplace").replace("\xa0", " ")
+
+
 def _find_header(head: str, required: Collection[str]) -> tuple[str, list[str], int]:
     missing = list(required)
     for number, line in enumerate(islice(io.StringIO(head, newline=""), MOST_LINES_ABOVE)):
@@ -72,9 +77,10 @@ def _find_header(head: str, required: Collection[str]) -> tuple[str, list[str], 
     raise InputError(f"the header needs the columns {', '.join(required)}, and lacks {', '.join(missing)}.")
 
 
-def _body(lines: Iterator[str], delimiter: str, titles: list[str], above: int) -> tuple[list[int], list[list[str]]]:
+def _body(lines: Iterator[str], delimiter: str, titles: list[str], above: int) -> tuple[list[int], list[str]]:
+    """Line numbers, and the cells of all rows end to end."""
     reader = rows_of(islice(lines, above + 1, None), delimiter)
-    numbers, rows, width = [], [], len(titles)
+    numbers, cells, width = [], [], len(titles)
     for row in reader:
         line = above + 1 + reader.line_num
         if not "".join(row).strip() or (row[0].startswith("#") and len(row) < width):
@@ -84,5 +90,5 @@ def _body(lines: Iterator[str], delimiter: str, titles: list[str], above: int) -
         if len(row) > width and "".join(row[width:]).strip():
             raise InputError(f"line {line} has {len(row)} cells, but the header has {width}. Quote cells with commas.")
         numbers.append(line)
-        rows.append(row if len(row) >= width else row + [""] * (width - len(row)))
-    return numbers, rows
+        cells += row if len(row) == width else (row + [""] * width)[:width]
+    return numbers, cells

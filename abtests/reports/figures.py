@@ -1,11 +1,13 @@
 """The dashboard's Bokeh figures, for the stand-alone page or to embed in another. They need only Bokeh's core."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from statistics import fmean, median, stdev
 from typing import Any, NamedTuple
 
-from bokeh.models import BoxAnnotation, ColumnDataSource, HoverTool, PrintfTickFormatter, Span, TabPanel, Tabs
+from bokeh.models import ColumnDataSource, FactorRange, HoverTool, PrintfTickFormatter, Range1d, TabPanel, Tabs
+from bokeh.models.annotations.geometry import BoxAnnotation, Span
 from bokeh.palettes import Blues256, Category10_10, Reds256
 from bokeh.plotting import figure
 
@@ -36,7 +38,11 @@ def sections(analysis: Analysis) -> list[Section]:
     measured = [item for item in analysis.comparisons if item.change.pairs]
     real = [item for item in measured if item.arm != NULL_ARM]
     null = [item for item in measured if item.arm == NULL_ARM]
-    raw = "Each dot is one pair's change." if analysis.paired else "Each dot is a run, against the baseline's median."
+    raw = (
+        "Each dot is one pair's change."
+        if analysis.paired
+        else "Runs against the baseline's median; the upper dots are its own."
+    )
     parts: list[tuple[str, str, Callable[[Rows, Analysis], figure], list[Comparison]]] = [
         (
             "Intervals",
@@ -68,8 +74,9 @@ def _section(
         by_metric = defaultdict(list, {"": items})
     if any(len(group) > MOST_ROWS for group in by_metric.values()):
         caption += f" Only the worst {MOST_ROWS} are drawn; the table has all."
-    # Times before memory, and otherwise worst first.
-    metrics = sorted(by_metric, key=lambda metric: metric != "wall_time")
+    # The same order in every section: time before memory, and otherwise worst first.
+    order = dict.fromkeys(["wall_time", *(item.metric for item in analysis.comparisons), ""])
+    metrics = [metric for metric in order if metric in by_metric]
     panels = [
         TabPanel(child=draw(_rows(by_metric[metric][:MOST_ROWS]), analysis), title=visible(metric) or "results")
         for metric in metrics
@@ -105,8 +112,8 @@ def _unique(label: str, taken: dict[str, Any]) -> str:
 
 def _plot(labels: Sequence[str], axis: str, tick_format: str = "%+g%%") -> figure:
     plot = figure(
-        y_range=list(reversed(labels)),
-        height=100 + 26 * len(labels),
+        y_range=FactorRange(factors=list(reversed(labels))),
+        height=115 + 26 * len(labels),
         sizing_mode="stretch_width",
         tools="xpan,xbox_zoom,reset,save",
         active_drag=None,
@@ -136,7 +143,7 @@ def _mark_threshold(plot: figure, threshold: float) -> None:
 
 
 def _number(value: float | None) -> float:
-    return float("nan") if value is None else value
+    return math.nan if value is None else value
 
 
 def _intervals(rows: Rows, analysis: Analysis) -> figure:
@@ -162,7 +169,6 @@ def _intervals(rows: Rows, analysis: Analysis) -> figure:
     legend = plot.legend[0]
     legend.update(orientation="horizontal", border_line_color=None, margin=0, padding=2, spacing=14)
     plot.add_layout(legend, "above")
-    plot.height += 26
     return plot
 
 
@@ -194,7 +200,7 @@ def _bars(rows: Rows, _analysis: Analysis) -> figure:
     plot, source = _plot(list(bars), "of the baseline's median", "%g%%"), _source(list(bars.values()))
     _hover(plot, plot.hbar("row", 0.8, "median", color="colour", fill_alpha=0.6, source=source))
     plot.segment("low", "row", "high", "row", color="black", source=source)
-    plot.scatter("mean", "row", marker="dash", angle=90, angle_units="deg", size=14, color="black", source=source)
+    plot.scatter("mean", "row", marker="dash", angle=math.pi / 2, size=14, color="black", source=source)
     plot.text(0, "row", "amount", x_offset=6, text_baseline="middle", text_font_size="12px", source=source)
     return plot
 
@@ -214,7 +220,7 @@ def _raw(rows: Rows, analysis: Analysis) -> figure:
                 {
                     "row": (label, offset),
                     "name": f"{item.label} · {item.arm}",
-                    "percent": 100 * (new - old) / abs(old) if old else float("nan"),
+                    "percent": 100 * (new - old) / abs(old) if old else math.nan,
                     "colour": shade,
                     "text": f"{wording.amount(new, item.unit)} against {wording.amount(old, item.unit)}",
                 }
@@ -242,7 +248,7 @@ def _heat_map(rows: Rows, analysis: Analysis) -> figure:
                 for step, chance in zip(STEPS.tolist(), chances.tolist(), strict=True)
             ]
     plot = _plot(list(rows), "change")
-    plot.x_range.range_padding = 0
+    plot.x_range = Range1d(start=-85, end=85)
     plot.xgrid.grid_line_color = None
     _hover(plot, plot.rect("step", "row", 5, 1, fill_color="colour", line_color="white", source=_source(cells)))
     return plot

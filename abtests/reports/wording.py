@@ -101,6 +101,10 @@ def method(analysis: Analysis) -> str:
 def tally(analysis: Analysis) -> str:
     counts = Counter(item.change.verdict for item in _judged(analysis))
     text = ", ".join(f"{count} {verdict}" for verdict, count in counts.items()) or "No results"
+    # A gate that passes says nothing about these.
+    undecided = [item.could_hide or 0 for item in _judged(analysis) if item.change.verdict == "inconclusive"]
+    if (hidden := max(undecided, default=0)) > analysis.settings.threshold:
+        text += f". The inconclusive could hide up to {hidden:.1f}% worse"
     null = [item.change.verdict for item in analysis.comparisons if item.arm == NULL_ARM and item.change.pairs > 1]
     if not null:
         return f"{text}."

@@ -36,7 +36,7 @@ class _Rows(NamedTuple):
 
     values: Floats
     row: NDArray[np.intp]
-    count: Floats
+    length: Floats
 
     @classmethod
     def of(cls, samples: Samples) -> "_Rows":
@@ -45,13 +45,13 @@ class _Rows(NamedTuple):
         return cls(values, np.repeat(np.arange(len(samples)), lengths), lengths.astype(float))
 
     def sum(self, terms: Floats | Flags) -> Floats:
-        return np.bincount(self.row, terms, len(self.count))
+        return np.bincount(self.row, terms, len(self.length)).astype(float)
 
     def mean_and_variance(self, terms: Floats) -> tuple[Floats, Floats]:
-        mean = self.sum(terms) / self.count
-        mean += self.sum(terms - mean[self.row]) / self.count  # So that equal values have exactly no variance.
-        variance = self.sum((terms - mean[self.row]) ** 2) / (self.count - 1)
-        return mean, np.where(self.count > 1, variance, np.nan)
+        mean = self.sum(terms) / self.length
+        mean += self.sum(terms - mean[self.row]) / self.length  # So that equal values have exactly no variance.
+        variance = self.sum((terms - mean[self.row]) ** 2) / (self.length - 1)
+        return mean, np.where(self.length > 1, variance, np.nan)
 
 
 class _Scale(NamedTuple):
@@ -71,7 +71,7 @@ def estimate_paired(base: Samples, new: Samples, test: Test = "log-t", alpha: fl
     The other tests take log ratios. Rows with no ratios (zero or negative values) use differences instead.
     """
     before, after = _Rows.of(base), _Rows.of(new)
-    if not np.array_equal(before.count, after.count):
+    if not np.array_equal(before.length, after.length):
         raise ValueError("unequal lengths")
     if test == "t":
         has_ratios = before.sum(before.values == 0) == 0
@@ -84,7 +84,7 @@ def estimate_paired(base: Samples, new: Samples, test: Test = "log-t", alpha: fl
     mean, variance = before.mean_and_variance(differences)
     if test == "wilcoxon":
         return _signed_ranks(before._replace(values=differences), np.sqrt(variance), scale, alpha)
-    return _student(mean, np.sqrt(variance / before.count), before.count - 1, before.count, scale, alpha)
+    return _student(mean, np.sqrt(variance / before.length), before.length - 1, before.length, scale, alpha)
 
 
 @np.errstate(all="ignore")
@@ -95,7 +95,7 @@ def estimate_unpaired(base: Samples, new: Samples, alpha: float = 0.05) -> Estim
     (old_mean, old_variance), (new_mean, new_variance) = (
         side.mean_and_variance(np.where(is_log[side.row], np.log(side.values), side.values)) for side in (before, after)
     )
-    m, n = before.count, after.count
+    m, n = before.length, after.length
     old_share = np.where(m == 1, new_variance, old_variance) / m
     new_share = np.where(n == 1, old_variance, new_variance) / n
 
@@ -116,7 +116,7 @@ def _all_positive(before: _Rows, after: _Rows) -> Flags:
 
 def _divisors(base: Samples, has_ratios: Flags) -> Floats:
     divisors = np.ones(len(base))
-    for row in np.flatnonzero(~has_ratios):
+    for row in np.flatnonzero(~has_ratios).tolist():
         divisors[row] = abs(median(base[row])) if len(base[row]) else np.nan
     return divisors
 
@@ -137,7 +137,7 @@ def _student(change: Floats, error: Floats, degrees: Floats, count: Floats, scal
 
 
 def _signed_ranks(differences: _Rows, deviation: Floats, scale: _Scale, alpha: float) -> Estimates:
-    count = differences.count
+    count = differences.length
     table = np.zeros((len(count), 5))
     ends = np.cumsum(count).astype(int).tolist()
     for row, (start, end) in enumerate(zip([0, *ends], ends, strict=False)):

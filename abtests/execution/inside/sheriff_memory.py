@@ -7,6 +7,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from typing import Any
 
 import psutil
 from distributed import Client
@@ -54,13 +55,12 @@ def _reader(client: Client | None) -> tuple[Callable[[], int], float]:
 
         return psutil.Process().memory_info().rss
 
-    def of_local_workers() -> int:
-        assert client
-        pids = {getattr(worker, "pid", os.getpid()) for worker in list(client.cluster.workers.values())}
+    def of_local_workers(cluster: Any) -> int:
+        pids = {getattr(worker, "pid", os.getpid()) for worker in list(cluster.workers.values())}
         return sum(psutil.Process(pid).memory_info().rss for pid in pids if pid)
 
     if client is None:
         return own, LOCAL_SECONDS
     if client.cluster is not None:
-        return of_local_workers, LOCAL_SECONDS
+        return lambda: of_local_workers(client.cluster), LOCAL_SECONDS
     return lambda: sum(client.run(own).values()), REMOTE_SECONDS

@@ -12,6 +12,7 @@ from abtests.reports.dashboard import render_dashboard
 from abtests.reports.markdown import render_markdown
 from abtests.reports.terminal import render_terminal
 from sheriff.cli import main
+from tests.support.needs import need
 
 HOSTILE = "</script><img src=x onerror=alert(1)> a|b *c* [red]$$x$$ \x1b[2J\n"
 
@@ -31,6 +32,7 @@ def test_the_table_says_what_inconclusive_could_hide():
     text = click.unstyle(render_terminal(analyse(experiment())))
     noisy = next(line for line in text.splitlines() if line.startswith("noisy"))
     assert "could hide 18.6% worse; about 571 pairs would settle it" in noisy
+    assert "2 worse, 2 inconclusive. The inconclusive could hide up to 18.6% worse." in text
     assert "The null arm differs from the baseline in none of 2." in text
     assert "Gate regression: FAIL" in text
 
@@ -65,8 +67,8 @@ def test_a_dashboard_with_no_usable_pair_says_why():
 
 
 @pytest.mark.slow
-@pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
 def test_the_dashboard_draws_offline(tmp_path):
+    need(shutil.which("chromium"), "Chromium")
     path = tmp_path / "index.html"
     path.write_text(render_dashboard(analyse(experiment(HOSTILE))))
     quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--no-first-run"]
