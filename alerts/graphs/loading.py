@@ -4,7 +4,7 @@ from collections import defaultdict
 from typing import Any
 
 import numpy as np
-from django.db.models import Q, Value
+from django.db.models import Q
 from django.db.models.functions import Left
 
 from alerts.detection.model import Ints
@@ -36,6 +36,9 @@ def load_graph(view: View) -> dict[str, Any]:
     for each in view.series:
         at = places[each.branch_id][points[each.id].ranks]
         traces.append(trace(each, points[each.id], at, alerts[each.id], reasons[each.id], timeline, window))
+    ids = {(each.branch_id, each.key): each.id for each in view.series}
+    for each, drawn in zip(view.series, traces, strict=True):
+        drawn["twin"] = ids.get((each.branch.upstream_id or 0, each.key))
     _add_common_unit(traces)
     revision_ids = timeline.commits.revision_ids[window.start : window.stop]
     return {
@@ -65,12 +68,16 @@ def _load_window(
             points |= load_points(lineage, series, {each.id: rank for each in series}, with_excluded=True)
         return points
 
-    window = holding(first_window(view, timeline), view, timeline)
+    def latest(points: dict[int, Points]) -> int:
+        ends = (places[each.branch_id][points[each.id].ranks[-1]] for each in view.series if points[each.id])
+        return int(max(ends, default=0))
+
+    asked = first_window(view, timeline)
+    window = holding(asked, view, timeline)
     points = load(window.start)
-    if window.start and not any(points.values()):
+    if latest(points) < asked.start:
         points = load(0)
-        ends = [places[each.branch_id][points[each.id].ranks[-1]] for each in view.series if points[each.id]]
-        window = widened(window, timeline, max(ends, default=0))
+        window = holding(widened(view, asked, timeline, latest(points)), view, timeline)
     return window, points
 
 
@@ -109,12 +116,16 @@ def _add_common_unit(traces: list[dict[str, Any]]) -> None:
 
 def _describe(revision_ids: Ints) -> dict[str, Any]:
     ids = revision_ids.tolist()
-    subject = Left("message", LONGEST_SUBJECT) if len(ids) <= MOST_COMMITS_WITH_SUBJECTS else Value("")
-    rows = {row[0]: row for row in Revision.objects.filter(id__any=ids).values_list("id", "name", subject)}
+    commits = Revision.objects.filter(id__any=ids)
+    names = dict(commits.values_list("id", "name"))
+    with_subjects = len(ids) <= MOST_COMMITS_WITH_SUBJECTS
+    messages = (
+        dict(commits.exclude(message="").values_list("id", Left("message", LONGEST_SUBJECT))) if with_subjects else {}
+    )
     return {
         "ids": ids,
-        "names": [short_name(rows[id][1]) for id in ids],
-        "subjects": [rows[id][2].partition("\n")[0] for id in ids],
+        "names": [short_name(names[id]) for id in ids],
+        "subjects": [messages.get(id, "").partition("\n")[0] for id in ids] if messages else [],
     }
 
 

@@ -9,7 +9,7 @@ from alerts import wording
 from alerts.detection.model import Ints
 from alerts.graphs.timeline import Timeline
 from alerts.graphs.view import Window
-from alerts.models import Alert, AlertStatus, Standing
+from alerts.models import Alert, Standing
 from alerts.plots.levels import levels_between
 from ingest.formats import units
 from ingest.histories import Points
@@ -38,7 +38,7 @@ def trace(
         for alert, mark in _marks(alerts, timeline, window)
         if alert.series_id == series.id or mark["end"] <= last_inherited
     ]
-    steps = [(mark["start"], mark["end"], mark["kind"] == "drift") for mark in marks if mark["moves_level"]]
+    steps = [(mark["start"], mark["end"], mark["kind"] == "drift") for mark in marks if mark["stands"]]
     typical = float(np.median(np.abs(values))) if len(values) else 0.0
     unit = units.format_value(typical, series.unit).partition(" ")[2]
     return {
@@ -72,7 +72,6 @@ def _marks(alerts: Sequence[Alert], timeline: Timeline, window: Window) -> list[
 
 
 def _mark(alert: Alert, start: int, end: int) -> dict[str, Any]:
-    stands = not alert.withdrawn and alert.standing != Standing.UNDETECTED
     return {
         "id": alert.id,
         "summary": alert.summary_id,
@@ -85,5 +84,5 @@ def _mark(alert: Alert, start: int, end: int) -> dict[str, Any]:
         "change": wording.change_text(alert),
         "levels": wording.levels_text(alert),
         "status": "withdrawn" if alert.withdrawn else alert.status,
-        "moves_level": stands and alert.status != AlertStatus.INVALID,
+        "stands": not alert.withdrawn and alert.standing != Standing.UNDETECTED,
     }

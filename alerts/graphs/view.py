@@ -78,8 +78,10 @@ def first_window(view: View, timeline: Timeline) -> Window:
     return _last_days(timeline, view.days or DEFAULT_RANGE)
 
 
-def widened(window: Window, timeline: Timeline, latest_point: int) -> Window:
-    """The next range of days that reaches back to the latest point."""
+def widened(view: View, window: Window, timeline: Timeline, latest_point: int) -> Window:
+    """The next range of days that reaches back to the latest point. A number of commits counts back from it."""
+    if view.commits:
+        return Window(max(0, latest_point + 1 - view.commits), len(timeline))
     wider = (_last_days(timeline, days) for days in RANGES[RANGES.index(window.days or "all") :])
     return next(each for each in wider if each.start <= latest_point)
 

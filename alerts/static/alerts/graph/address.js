@@ -30,13 +30,22 @@ export function focusedAlert(graph) {
 }
 
 export function rangeInAddress(graph) {
-  const query = address();
-  const ends = (query.get("zoom") ?? "").split("-").map((id) => graph.commits.ids.indexOf(Number(id)));
+  const ends = (address().get("zoom") ?? "").split("-").map((id) => graph.commits.ids.indexOf(Number(id)));
   if (ends.length === 2 && !ends.includes(-1)) return [Math.min(...ends) - 0.5, Math.max(...ends) + 0.5];
+  return openingRange(graph);
+}
+
+// Where a graph opens without a zoom in its address. Null for all that was loaded.
+export function openingRange(graph) {
   const { series, alert } = focusedAlert(graph) ?? {};
-  if (!alert || query.has("days") || query.has("commits")) return null;
+  if (!alert || graph.days || address().has("commits")) {
+    // Without dates, commits from before a series began or after it ended would only squeeze it.
+    const ends = graph.series.flatMap((each) => (each.x.length ? [each.x[0], each.x.at(-1)] : []));
+    const room = (Math.max(...ends) - Math.min(...ends)) / 100 + 0.5;
+    return graph.dated || !ends.length ? null : [Math.min(...ends) - room, Math.max(...ends) + room];
+  }
   const [first, last] = [lowerBound(series.x, alert.start) - RUNS_AROUND_ALERT, lowerBound(series.x, alert.end) + RUNS_AROUND_ALERT];
-  return [(series.x[first] ?? -Infinity) - 0.5, (series.x[last] ?? Infinity) + 0.5];
+  return [(series.x[Math.max(0, first)] ?? alert.start) - 0.5, Math.max(alert.end, series.x[last] ?? series.x.at(-1) ?? 0) + 0.5];
 }
 
 export function zoomText({ graph, range }) {

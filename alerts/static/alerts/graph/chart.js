@@ -9,6 +9,7 @@ const MARKER_SIZES = [1, 0.9, 1.2, 1.35, 1.2, 1.2, 1.45];
 const COLOURS = 8;
 const NOTE_ROW = 16;
 const REACH = 30; // Pixels from which the pointer picks a point.
+const REST_AFTER = 200; // Milliseconds.
 const FEWEST_COMMITS = 4;
 
 const field = (name) => ({ field: name });
@@ -29,28 +30,33 @@ function labelsFrom(label) {
 
 export class Chart {
   // `options` holds scale, clips, muted and focus. Change them, then call draw().
-  constructor(element, graph, options, range, onRange) {
+  constructor(parent, graph, options, range, onRange) {
+    const element = parent.appendChild(document.createElement("div"));
     Object.assign(this, { element, graph, options, onRange, sources: {}, yLabels: new Map() });
     const names = Array.from({ length: COLOURS }, (_, index) => `series-${index}`);
     this.colours = resolveColours(element, ["ink", "muted", "line", "surface", "worse", "better", "caution", "accent", ...names]);
     this.whole = [-0.5, Math.max(1, graph.commits.ids.length) - 0.5].map((end, at) => end + (at ? 1 : -1) * graph.commits.ids.length / 120);
     this.nice = make("BasicTicker");
     this.build(this.bounded(range ?? this.whole));
-    this.draw();
+    this.draw("moving"); // The frame's size is only known once Bokeh has laid this out.
   }
 
   async show() {
-    const document = new (Bokeh.require("document").Document)();
-    document.add_root(this.plot);
-    [this.view] = (await Bokeh.embed.add_document_standalone(document, this.element)).roots;
-    this.plot.x_range.change.connect(() => this.drawSoon());
-    this.plot.properties.inner_width.change.connect(() => this.drawSoon());
+    this.document = new (Bokeh.require("document").Document)();
+    this.document.add_root(this.plot);
+    [this.view] = (await Bokeh.embed.add_document_standalone(this.document, this.element)).roots;
+    await this.view.ready;
+    const { inner_width, inner_height } = this.plot.properties;
+    for (const source of [this.plot.x_range, inner_width, inner_height]) source.change.connect(() => this.drawSoon());
+    this.draw();
     await this.view.ready;
   }
 
   remove() {
     cancelAnimationFrame(this.frameRequest);
-    this.view?.remove();
+    clearTimeout(this.restTimer);
+    this.element.remove();
+    this.view && this.document.clear();
   }
 
   build([start, end]) {
@@ -111,11 +117,11 @@ export class Chart {
     const text = { x, y, text: field("text"), text_font: "Inter, system-ui, sans-serif", text_font_size: "11px", text_color: colours.muted, text_baseline: "middle" };
     this.addLayer("levels", "Segment", { ...segment, line_color: colours.surface, line_width: 4, line_alpha: 0.7 });
     this.addLayer("levels", "Segment", { ...segment, line_color: colour, line_width: 2 });
-    this.gapGlyph = this.addLayer("gaps", "Segment", { ...segment, y0: y, y1: y, line_color: colour, line_alpha: 0.55 }, "pixels");
+    this.gapGlyph = this.addLayer("gaps", "Segment", { ...segment, y0: y, y1: y, line_color: colour, line_alpha: 0.45 }, "pixels");
     this.addLayer("excluded", "Scatter", { x, y, marker: "x", size: 11, line_color: colours.muted, line_width: 2 });
     this.addLayer("alerts", "Scatter", { x, y, size: field("size"), fill_color: null, line_color: colour, line_width: 2 });
     this.addLayer("labels", "Text", { ...text, text_color: colour, text_font_style: "bold", text_align: field("align"), x_offset: field("offset"), y_offset: -10, padding: [1, 3], border_radius: 3, background_fill_color: colours.surface, background_fill_alpha: 0.85 });
-    this.addLayer("notes", "Scatter", { x, y, marker: "square_pin", size: 11, fill_color: colours.caution, line_color: null }, "pixels");
+    this.addLayer("notes", "Scatter", { x, y, marker: "square", size: 9, fill_color: colours.caution, line_color: null }, "pixels");
     this.addLayer("forks", "Text", { ...text, y: { field: "y" }, text_align: "right", x_offset: -6 }, "pixels");
     this.addLayer("lanes", "Text", { ...text, x_offset: 4, text_color: colours.ink });
   }
@@ -151,8 +157,13 @@ export class Chart {
   drawSoon() {
     this.frameRequest ??= requestAnimationFrame(() => {
       this.frameRequest = null;
-      this.draw();
+      this.draw(this.restTimer ? "moving" : "resting");
       this.onRange();
+      clearTimeout(this.restTimer);
+      this.restTimer = setTimeout(() => {
+        this.restTimer = null;
+        if (this.frame.pace === "moving") this.draw();
+      }, REST_AFTER);
     });
   }
 
@@ -162,8 +173,8 @@ export class Chart {
     return box?.width ? box : { left: 56, top: 4, width: this.element.clientWidth - 60, height: this.element.clientHeight - 40 };
   }
 
-  draw() {
-    const { graph, options, range, box, sources } = this;
+  draw(pace = "resting") {
+    const { graph, options, range, box } = this;
     const shown = (this.shown = graph.series.filter((series) => !options.muted.has(series.id)));
     const niceTicks = (low, high, count) => this.nice.get_ticks_no_defaults(low, high, 0, count).major.filter((tick) => tick >= low && tick <= high);
     this.scale = chooseScale(options.scale, shown);
@@ -171,13 +182,13 @@ export class Chart {
     const gapRow = Math.min(6, 28 / shown.length);
     const [foot, head] = [shown.some((series) => series.gaps.length) ? gapRow * shown.length + 2 : 0, graph.notes.length ? NOTE_ROW : 0];
     const yPixels = (box.height - foot - head) / (ends.high - ends.low);
-    const frame = { range, gapRow, foot, yPixels, xPixels: box.width / (range[1] - range[0]), low: ends.low - foot / yPixels };
+    const frame = { range, pace, gapRow, yPixels, hasLanes: this.scale === "lanes", xPixels: box.width / (range[1] - range[0]), low: ends.low - foot / yPixels };
     Object.assign(this, { frame, maps, yLabels: new Map(ticks) });
     this.plot.y_range.setv({ start: frame.low, end: ends.high + head / yPixels });
     this.pixels.setv({ start: 0, end: box.height });
     this.yTicker.ticks = ticks.map(([tick]) => tick);
     const margin = 30 / frame.xPixels;
-    this.xTicker.ticks = niceTicks(range[0] + margin / 3, range[1] - margin, Math.max(2, box.width / 150)).filter((x) => graph.commits.names[x]);
+    this.xTicker.ticks = niceTicks(range[0] + margin / 3, range[1] - margin, Math.max(3, box.width / 130)).filter((x) => graph.commits.names[x]);
     for (const series of graph.series) this.drawSeries(series);
     const marks = markColumns(shown, maps, frame, this.colours, options.focus);
     marks.forks.y = marks.forks.x.map(() => box.height - 8);
@@ -185,18 +196,21 @@ export class Chart {
     const lanes = this.scale === "lanes" ? shown : [];
     marks.lanes = { x: lanes.map(() => range[0]), y: lanes.map((_, row) => lanes.length - row - 0.13), text: lanes.map((series) => `${series.name} · ${series.place}`) };
     this.gapGlyph.line_width = Math.max(1, gapRow - 1);
-    for (const [name, data] of Object.entries(marks)) if (data.x?.length !== 0 || sources[name].get_length()) sources[name].data = data;
+    for (const [name, data] of Object.entries(marks)) this.fill(name, data);
+  }
+
+  // Each change costs Bokeh a new index, so a layer that stays empty is left alone.
+  fill(name, data) {
+    const source = this.sources[name];
+    if (source && (Object.values(data)[0].length || source.get_length())) source.data = data;
   }
 
   drawSeries(series) {
     const row = this.shown.indexOf(series);
-    const points = row < 0 ? {} : pointColumns(series, this.maps[row], this.frame, this.shown.length);
+    const points = row < 0 ? {} : pointColumns(series, this.maps[row], this.frame, this.shown);
     const crowd = ((points.count ?? 0) * Math.sqrt(this.shown.length)) / this.box.width;
     for (const glyph of series.glyphs) glyph.size = { value: series.markerSize * (crowd > 1.5 ? 4 : crowd > 0.3 ? 5 : 7) };
-    for (const layer of ["line", "own", "inherited"]) {
-      const source = this.sources[`${layer} ${series.id}`];
-      if (source && (points[layer]?.x.length || source.get_length())) source.data = points[layer] ?? { x: [], y: [] };
-    }
+    for (const layer of ["line", "own", "inherited"]) this.fill(`${layer} ${series.id}`, points[layer] ?? { x: [], y: [] });
   }
 
   placeAt(left) {

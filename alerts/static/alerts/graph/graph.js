@@ -1,17 +1,21 @@
 // The graph page: keeps the chart, the panel, the table and the address in step.
 // A control with data-go changes what the server sends, and one with data-do only how it is shown.
-import { address, changed, focusedAlert, optionsInAddress, rangeInAddress, remember, spotNamed, spotText, zoomText } from "./address.js";
+import { address, changed, focusedAlert, openingRange, optionsInAddress, rangeInAddress, remember, spotNamed, spotText, zoomText } from "./address.js";
 import { Chart, spotOn } from "./chart.js";
 import { amount, prepare } from "./scales.js";
 import { step } from "./steps.js";
 import { fillEvents, fillTable, tooltip } from "./words.js";
 
+const LANE_HEIGHT = 80;
+
 const byId = (id) => document.getElementById(id);
 const all = (selector) => [...document.querySelectorAll(selector)];
-let chart, selected, tablePage = 0, loads = 0, pause, panelPause, pressedAt;
+// `chart` is unset while the points are loading. Until then the old figure, `painted`, stays in sight.
+let chart, painted, selected, tablePage = 0, loads = 0, pause, panelPause, pressedAt;
 
 async function load() {
   const turn = ++loads;
+  chart = null;
   if (!byId("graph")) return;
   const response = await fetch(byId("graph").dataset.url).catch(() => null);
   const graph = response?.ok && prepare(await response.json());
@@ -21,30 +25,29 @@ async function load() {
 }
 
 async function show(graph) {
-  chart?.remove();
+  painted?.remove();
   const { series, alert } = focusedAlert(graph) ?? {};
   selected = spotNamed(graph, address().get("point")) ?? (alert && graph.commits.ids[alert.end] ? spotOn(series, alert.end) : null);
-  const options = optionsInAddress();
-  byId("chart").style.minHeight = options.scale === "lanes" ? `${graph.series.length * 76}px` : "";
-  const drawn = (chart = new Chart(byId("canvas"), graph, options, rangeInAddress(graph), rangeChanged));
+  const drawn = (chart = painted = new Chart(byId("canvas"), graph, optionsInAddress(), rangeInAddress(graph), rangeChanged));
   drawn.opening = zoomText(drawn);
   await drawn.show();
-  if (drawn !== chart) return drawn.remove();
-  chart.drawSoon();
+  if (drawn !== chart) return drawn === painted || drawn.remove();
+  placeCursor();
   showState();
   if (selected && !byId("point").querySelector("[data-shown]")) loadPanel();
   byId("graph").dataset.drawn = Math.round(performance.now());
 }
 
 function rangeChanged() {
+  if (!chart) return;
   placeCursor();
   byId("tip").hidden = true;
   if (document.activeElement === byId("chart") && selected?.byKey) showTip(selected);
   clearTimeout(pause);
   pause = setTimeout(() => {
-    if (!byId("graph")) return;
+    if (!chart) return;
     const zoom = zoomText(chart);
-    if (zoom !== chart.opening) remember({ zoom: chart.isZoomed || !chart.graph.days ? zoom : null });
+    if (zoom !== chart.opening) remember({ zoom: chart.isZoomed || openingRange(chart.graph) ? zoom : null });
     chart.opening = zoom;
     showState();
   }, 120);
@@ -52,20 +55,22 @@ function rangeChanged() {
 
 function showState() {
   const { graph, options } = chart;
+  const hasDays = graph.dated || graph.spans_days;
   const press = (button, isOn) => button.setAttribute("aria-pressed", isOn);
-  for (const button of all("[data-go=days]")) press(button, button.value === graph.days);
+  for (const button of all("[data-go=days]")) press(button, button.value === (graph.days && (hasDays ? graph.days : "all")));
   for (const button of all("[data-go=commits]")) press(button, button.value === address().get("commits"));
-  for (const button of all("[data-go=days]:not([value=all])")) button.hidden = !graph.dated && !graph.spans_days;
+  for (const button of all("[data-go=days]:not([value=all])")) button.hidden = !hasDays;
   for (const button of all("[data-go=commits]")) button.hidden = graph.dated;
   for (const button of all("[data-do=scale]")) press(button, button.value === chart.scale);
   for (const button of all("[data-do=mute]")) press(button, !options.muted.has(Number(button.value)));
   byId("scale-value").disabled = chart.shown.length > 1 && chart.shown.some((series) => series.to_axis === null);
   press(byId("clip"), options.clips);
   press(byId("table-switch"), address().has("table"));
+  byId("chart").style.minHeight = chart.scale === "lanes" ? `${chart.shown.length * LANE_HEIGHT}px` : "";
   byId("whole").disabled = !chart.isZoomed;
   byId("caption").textContent = caption();
   for (const series of graph.series) {
-    const base = chart.scale === "percent" && `0% is ${amount(series, series.base, 3)}`;
+    const base = chart.scale === "percent" && `0% is ${amount(series, series.base, 3)}`.replaceAll(" ", "\u00a0");
     byId(`remark-${series.id}`).textContent = series.x.length ? base || "" : "No points in this range";
   }
   byId("inherited-key").hidden = !graph.series.some((series) => series.inherited);
@@ -80,7 +85,7 @@ function caption() {
   const wider = graph.days === "all" ? "the whole history" : `${graph.days} days`;
   return [
     `${count.toLocaleString("en")} commit${count === 1 ? "" : "s"}, oldest first.`,
-    graph.widened && `No points in the last ${asked === "1" ? "day" : `${asked} days`}, so this is ${wider}.`,
+    graph.widened && (graph.dated || graph.spans_days) && `No points in the last ${asked === "1" ? "day" : `${asked} days`}, so this is ${wider}.`,
     !graph.dated && (graph.spans_days ? "They have no times, so days count from their arrival." : "They have no times."),
   ].filter(Boolean).join(" ");
 }
@@ -128,6 +133,7 @@ function select(spot, byKey = false) {
 
 async function loadPanel() {
   const [panel, spot] = [byId("point"), selected];
+  if (!chart) return;
   const response = spot && (await fetch(`${panel.dataset.url}?point=${spotText(chart.graph, spot)}`).catch(() => null));
   if (response?.redirected) return location.reload(); // Signed out meanwhile.
   const html = response?.ok ? await response.text() : "";
@@ -160,7 +166,6 @@ const DESTINATIONS = {
 function restyle(changes) {
   remember(changes);
   chart.options = optionsInAddress();
-  byId("chart").style.minHeight = chart.options.scale === "lanes" ? `${chart.graph.series.length * 76}px` : "";
   chart.draw();
   placeCursor();
   showState();
@@ -230,7 +235,7 @@ document.addEventListener("keydown", (event) => {
 
 // A form's answer replaces the page, all but the canvas, which is redrawn when the new points are here.
 document.addEventListener("htmx:afterSwap", ({ target }) => target.id === "page" && load());
-addEventListener("popstate", () => send("GET", location.href));
+addEventListener("popstate", () => location.hash || send("GET", location.href));
 matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => chart && byId("graph") && show(chart.graph));
 Bokeh.set_log_level("warn");
 load();

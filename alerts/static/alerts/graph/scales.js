@@ -18,6 +18,7 @@ export function lowerBound(sorted, wanted) {
 export const indexesIn = (series, [start, end]) => [lowerBound(series.x, start), lowerBound(series.x, Math.floor(end) + 1)];
 
 const quantile = (sorted, share) => sorted[Math.round(share * (sorted.length - 1))] ?? 0;
+const sample = (values) => values.filter((_, index) => index % Math.ceil(values.length / 500) === 0);
 const median = (values) => quantile(Float64Array.from(values).sort(), 0.5);
 
 const formats = [];
@@ -36,21 +37,28 @@ export function chooseScale(wanted, shown) {
   const convert = shown.every((series) => series.to_axis !== null);
   if (wanted === "percent" || wanted === "lanes" || (wanted === "value" && convert)) return wanted;
   if (shown.length === 1) return "value";
-  const sizes = shown.filter((series) => series.x.length).map((series) => Math.abs(median(series.values)) * series.to_axis);
+  const sizes = shown.filter((series) => series.x.length).map((series) => Math.abs(series.typical) * series.to_axis);
   if (convert && Math.max(...sizes) <= MOST_SHARED_RATIO * Math.min(...sizes)) return "value";
-  return sizes.length && shown.some((series) => series.x.length && !median(series.values)) ? "lanes" : "percent";
+  return shown.some((series) => series.x.length && !series.typical) ? "lanes" : "percent";
+}
+
+// Excluded points are left out, unless there are no others.
+function counted({ values, reasons }, first, stop) {
+  const all = values.slice(first, stop);
+  const rest = reasons.size ? all.filter((_, index) => !reasons.has(first + index)) : all;
+  return rest.length ? rest : all;
 }
 
 // The values that must fit: those that count, and when clipping, only the bulk of them and the levels.
 function extent(series, range, clips) {
-  const [first, stop] = indexesIn(series, range);
-  const all = series.values.slice(first, stop);
-  const counted = series.reasons.size ? all.filter((_, index) => !series.reasons.has(first + index)) : all;
-  const values = counted.length ? counted : all;
+  const values = counted(series, ...indexesIn(series, range));
   let [low, high] = [Infinity, -Infinity];
-  for (const value of values) [low, high] = [Math.min(low, value), Math.max(high, value)];
+  for (const value of values) {
+    if (value < low) low = value;
+    if (value > high) high = value;
+  }
   if (clips && values.length) {
-    const sorted = Float64Array.from(values).sort();
+    const sorted = Float64Array.from(sample(values)).sort();
     const room = quantile(sorted, 0.95) - quantile(sorted, 0.05);
     [low, high] = [Math.max(low, quantile(sorted, 0.05) - room / 2), Math.min(high, quantile(sorted, 0.95) + room / 2)];
   }
@@ -112,11 +120,13 @@ function fitLanes(shown, extents, niceTicks) {
 export function prepare(graph) {
   const commitsOf = new Map(graph.branches.map((branch) => [branch.name, branch.x]));
   for (const series of graph.series) {
-    const measured = new Set(series.x);
+    const measured = new Uint8Array(graph.commits.ids.length);
+    for (const x of series.x) measured[x] = 1;
     series.commits = commitsOf.get(series.branch);
-    series.gaps = series.commits.filter((x) => !measured.has(x));
+    series.gaps = series.commits.filter((x) => !measured[x]);
     series.reasons = new Map(series.excluded.map(({ index, reason }) => [index, reason]));
-    series.base = median(series.values.filter((_, index) => !series.reasons.has(index)).slice(0, BASE_RUNS));
+    series.base = median(counted(series, 0, BASE_RUNS + series.reasons.size).slice(0, BASE_RUNS));
+    series.typical = median(sample(series.values));
     series.axis_unit = graph.series[0].handy_unit;
   }
   return graph;

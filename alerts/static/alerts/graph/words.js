@@ -76,14 +76,15 @@ export function fillTable(body, chart, page, choose) {
 
 export function fillEvents(list, chart, summariesUrl, choose) {
   const { graph, range } = chart;
-  const alerts = chart.shown.flatMap((series) => series.alerts.map((alert) => ({ series, x: alert.end, alert })));
+  const marks = chart.shown.flatMap((series) => series.alerts.map((alert) => [alert.id, { series, x: alert.end, alert }]));
+  const alerts = new Map(marks.reverse()).values(); // Once each, though a branch shows its upstream's too.
   const notes = graph.notes.map((note) => ({ series: chart.shown.find((each) => each.commits.includes(note.x)), x: note.x, note }));
   const events = [...alerts, ...notes].filter(({ series, x }) => series && x >= range[0] && x <= range[1] && graph.commits.ids[x]);
   const rows = events.sort((a, b) => b.x - a.x).slice(0, MOST_EVENTS).map(({ series, x, alert, note }) => {
     const said = note
       ? [tag("span", "chip caution", "Note"), tag("span", "prose", note.text), tag("span", "muted small", note.author)]
       : [
-        tag("span", `chip ${alert.is_regression ? "worse" : "better"}`, `${alert.is_regression ? "✕ Worse" : "✓ Better"} ${alert.change}`),
+        tag("span", `chip ${alert.is_regression ? "worse" : "better"}`, `${alert.is_regression ? "Worse" : "Better"} ${alert.change}`),
         chart.graph.series.length > 1 && tag("span", "", marker(graph, series), ` ${series.name}`),
         tag("span", "muted", alert.levels),
         Object.assign(tag("a", "end", `#${alert.summary} ${alert.status}`), { href: `${summariesUrl}${alert.summary}/` }),

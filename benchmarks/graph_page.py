@@ -1,0 +1,111 @@
+"""Times the graph of seven series over a year: on the server, until it is drawn, and while it is panned.
+
+python -m benchmarks.graph_page [COMMITS...]
+"""
+
+import random
+import shutil
+import sys
+import tempfile
+import time
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from statistics import median
+
+from playwright.sync_api import Page, sync_playwright
+
+from tests.browser.conftest import QUIET
+from tests.support.service import Service, own_database
+
+SERIES = 7
+PASSWORD = "only for this benchmark"
+PAN = """async () => {
+  const chart = document.getElementById("chart"), gaps = [];
+  for (let count = 0, last = performance.now(); count < 60; count++) {
+    chart.dispatchEvent(new WheelEvent("wheel", { deltaX: count < 30 ? 6 : -6, bubbles: true }));
+    await new Promise(requestAnimationFrame);
+    gaps.push(performance.now() - last);
+    last = performance.now();
+  }
+  return gaps;
+}"""
+
+
+def history(commits: int) -> str:
+    noise, now, rows = random.Random(commits), datetime.now(UTC), ["revision,time,benchmark,value,unit"]
+    levels = [noise.uniform(20, 900) for _ in range(SERIES)]
+    for number in range(commits):
+        commit = f"{noise.getrandbits(160):040x},{(now - timedelta(days=364 * (1 - number / commits))).isoformat()}"
+        for index in range(SERIES):
+            if noise.random() < 6 / commits:
+                levels[index] *= noise.choice([0.92, 1.06, 1.1])
+            if noise.random() < 0.97:
+                rows.append(f"{commit},benchmark {index},{levels[index] * noise.gauss(1, 0.01):.3f},ms")
+    return "\n".join(rows)
+
+
+def server_ms(page: Page, url: str) -> float:
+    """Until the answer's first byte, by the browser's clock."""
+    script = """async (url) => {
+      await (await fetch(url)).text();
+      await new Promise((resolve) => setTimeout(resolve, 20));
+      const entry = performance.getEntriesByName(url).at(-1);
+      return entry.responseStart - entry.requestStart;
+    }"""
+    return median(page.evaluate(script, url) for _ in range(15))
+
+
+def drawn_ms(page: Page, url: str) -> float:
+    page.goto(url)
+    return float(page.locator("#graph[data-drawn]").get_attribute("data-drawn") or "nan")
+
+
+def measure(service: Service, page: Page, folder: Path, commits: int) -> None:
+    project = f"year-{commits}"
+    client = service.client(project)
+    (folder / "history.csv").write_text(history(commits))
+    service.run("import", folder / "history.csv", "--project", project)
+    service.settle(client)
+    query = "".join(f"series={each['id']}&" for each in client.get("series/").json()["results"])
+    pages, api = f"{service.url}/p/{project}/", f"{service.url}/api/v1/projects/{project}/"
+    graph = f"{pages}graph/?{query}days=365"
+    first, *later = (drawn_ms(page, graph) for _ in range(6))
+    page.keyboard.press("+")
+    time.sleep(0.5)
+    frames = sorted(page.evaluate(PAN))
+    figures = {
+        "drawn, first visit": first,
+        "drawn, later visits": median(later),
+        "frame while panning, median": median(frames),
+        "frame while panning, 95th percentile": frames[56],
+        "server: empty endpoint": server_ms(page, f"{service.url}/healthz"),
+        "server: graph page": server_ms(page, graph),
+        "server: points of a year": server_ms(page, f"{api}graph/?{query}days=365"),
+        "server: points of 14 days": server_ms(page, f"{api}graph/?{query}days=14"),
+        "server: series list": server_ms(page, f"{pages}series/"),
+    }
+    print(f"{SERIES} series, {commits:,} commits")
+    for name, milliseconds in figures.items():
+        print(f"  {name:40}{milliseconds:6.0f} ms")
+
+
+def main(sizes: list[int]) -> None:
+    with tempfile.TemporaryDirectory() as folder, own_database() as environment, sync_playwright() as playwright:
+        service = Service(Path(folder) / "data", **environment).start()
+        try:
+            browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
+            page = browser.new_page(viewport={"width": 1366, "height": 850})
+            page.goto(service.printed(r"http://\S+/accounts/setup/\S+"))
+            page.fill("[name=username]", "admin")
+            for field in page.locator("[type=password]").all():
+                field.fill(PASSWORD)
+            with page.expect_navigation():
+                page.keyboard.press("Enter")
+            for commits in sizes:
+                measure(service, page, Path(folder), commits)
+        finally:
+            service.stop()
+
+
+if __name__ == "__main__":
+    main([int(each) for each in sys.argv[1:]] or [3_650, 10_000])
