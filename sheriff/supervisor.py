@@ -1,5 +1,6 @@
 """Runs the web server, the worker and the timer as children of one process, and restarts any that dies."""
 
+import gc
 import logging
 import multiprocessing
 import os
@@ -78,6 +79,7 @@ def supervise(listener: socket.socket, once_started: Callable[[], None] = lambda
     from django.urls import get_resolver
 
     _ = get_resolver().url_patterns  # The children share the memory of all that is imported before they fork.
+    gc.freeze()
     connections.close_all()
     roles: dict[str, Callable[[], None]] = {
         "web server": partial(_run_web_server, listener),

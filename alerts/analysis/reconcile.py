@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 from alerts.analysis.findings import Finding
 from alerts.analysis.grouping import regroup
@@ -17,14 +16,13 @@ from alerts.wording import counted
 from ingest import bulk
 from ingest.lineage import OFF_BRANCH, Lineage
 
-FIELDS = [field.attname for field in Alert._meta.concrete_fields]
 GROUPING_FIELDS = {"previous_revision_id", "revision_id", "kind", "cause", "withdrawn", "standing"}
 
 
 def reconcile(lineage: Lineage, stretches: Sequence[Stretch], findings: Mapping[int, list[Finding]]) -> None:
     """Call it inside the project's lock."""
-    stored = list(Alert.objects.filter(series__any=[stretch.series.id for stretch in stretches]).order_by("id"))
-    as_loaded = {alert.id: _state(alert) for alert in stored}
+    stored = _load_open_to_change(lineage, stretches)
+    as_loaded = {alert.id: vars(alert).copy() for alert in stored}
     by_series = defaultdict(list)
     for alert in stored:
         by_series[alert.series_id].append(alert)
@@ -35,7 +33,7 @@ def reconcile(lineage: Lineage, stretches: Sequence[Stretch], findings: Mapping[
     def edits(alert: Alert) -> set[str]:
         return {name for name, old in as_loaded[alert.id].items() if getattr(alert, name) != old}
 
-    edited = {alert.id: names for alert in stored if (names := edits(alert))}
+    edited = {alert.id: edits(alert) for alert in stored if vars(alert) != as_loaded[alert.id]}
     if not new and not edited:
         return
     moved = [alert for alert in stored if not GROUPING_FIELDS.isdisjoint(edited.get(alert.id, ()))]
@@ -49,8 +47,12 @@ def reconcile(lineage: Lineage, stretches: Sequence[Stretch], findings: Mapping[
     refresh(lineage.branch.project, affected, moved=regrouped)
 
 
-def _state(alert: Alert) -> dict[str, Any]:
-    return {name: getattr(alert, name) for name in FIELDS}
+def _load_open_to_change(lineage: Lineage, stretches: Sequence[Stretch]) -> list[Alert]:
+    """The alerts in the stretches or off the branch, oldest first. A long history's older ones cost no model."""
+    trusted_from = {stretch.series.id: stretch.trusted_from for stretch in stretches}
+    places = Alert.objects.filter(series__any=trusted_from).values_list("id", "series_id", "found_end_id")
+    ids = [id for id, series_id, end in places if not OFF_BRANCH < lineage.rank(end) < trusted_from[series_id]]
+    return list(Alert.objects.filter(id__any=ids).order_by("id")) if ids else []
 
 
 def _follow(lineage: Lineage, stretch: Stretch, alerts: list[Alert], findings: list[Finding]) -> list[Alert]:
@@ -60,7 +62,7 @@ def _follow(lineage: Lineage, stretch: Stretch, alerts: list[Alert], findings: l
         start, end = lineage.rank(alert.found_start_id), lineage.rank(alert.found_end_id)
         if end == OFF_BRANCH:
             _lose(alert, Standing.OFF_BRANCH)
-        elif end >= stretch.trusted_from:
+        else:
             candidates.append(alert)
             last = stretch.push_number(end)
             first = last - 1 if start == OFF_BRANCH else stretch.push_number(start)

@@ -21,8 +21,9 @@ class Revision(models.Model):
     files = models.JSONField(null=True)  # Null when unknown.
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["project", "name"], name="one_revision_per_name")]
-        indexes = [models.Index(fields=["project", "first_parent"])]
+        # With the project first, a planner with old statistics would read all of a project's commits to find one.
+        constraints = [models.UniqueConstraint(fields=["name", "project"], name="one_revision_per_name")]
+        indexes = [models.Index(fields=["first_parent"])]
 
     def __str__(self) -> str:
         return short_name(self.name)

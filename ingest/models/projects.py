@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 from django.conf import settings
 from django.core.validators import RegexValidator
-from django.db import models, transaction
+from django.db import connection, models, transaction
 from django.urls import reverse
 
 # Django's URLValidator refuses a host without a dot, as a Jenkins on an intranet has.
@@ -43,7 +43,9 @@ class Project(models.Model):
         Every writer takes this one lock, so none can deadlock. Parse, detect and call other services outside it.
         """
         with transaction.atomic():
-            Project.objects.select_for_update(no_key=True).values_list("id").get(id=self.id)
+            if connection.features.has_select_for_update:  # SQLite's transaction is itself the lock.
+                with connection.cursor() as cursor:
+                    cursor.execute(f"SELECT FROM {self._meta.db_table} WHERE id = %s FOR NO KEY UPDATE", [self.id])
             yield
 
 

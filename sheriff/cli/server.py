@@ -1,6 +1,7 @@
 """What the commands that run beside the database share."""
 
 import fcntl
+import gc
 import os
 
 import click
@@ -21,6 +22,8 @@ def open_database() -> None:
     from sheriff.cli.exits import CannotTell
 
     django.setup()
+    # Uploads and analyses make many objects and no garbage, and the default collects after every 700.
+    gc.set_threshold(50_000, 20, 20)
     try:
         with (settings.DATA_DIR / "migrate.lock").open("w") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)

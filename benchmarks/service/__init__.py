@@ -1,0 +1,1 @@
+"""Times the running service through real HTTP: `python -m benchmarks.service --help`."""
