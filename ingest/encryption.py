@@ -4,7 +4,7 @@ import base64
 from dataclasses import dataclass
 from typing import Any
 
-from cryptography.fernet import Fernet, InvalidToken
+from cryptography.fernet import Fernet, InvalidToken, MultiFernet
 from django.db import models
 from django.utils.crypto import salted_hmac
 
@@ -34,9 +34,21 @@ class Secret:
         return "(hidden)"
 
 
+def credentials_key() -> bytes:
+    """Derived from SECRET_KEY, which it does not give away."""
+    return base64.urlsafe_b64encode(salted_hmac("stored credentials", "", algorithm="sha256").digest())
+
+
 def _cipher() -> Fernet:
-    key = salted_hmac("stored credentials", "", algorithm="sha256").digest()  # Derived from SECRET_KEY.
-    return Fernet(base64.urlsafe_b64encode(key))
+    return Fernet(credentials_key())
+
+
+def resealed(sealed: str, old_key: bytes) -> str:
+    """A credential from another installation, under this one's key. One that was unreadable there stays so."""
+    try:
+        return MultiFernet([_cipher(), Fernet(old_key)]).rotate(sealed).decode()
+    except InvalidToken:
+        return sealed
 
 
 class SecretField(models.Field[Secret, Secret]):

@@ -21,17 +21,29 @@ DEMO = env.bool("SHERIFF_DEMO", False)
 # Links that leave the site, in bugs and notices, are built from this and never from a request's Host header.
 PUBLIC_URL = env.str("SHERIFF_PUBLIC_URL", "").rstrip("/")
 SITE_URL = PUBLIC_URL or f"http://{env.str('SHERIFF_BIND', '127.0.0.1:8000')}"
-ALLOWED_HOSTS = [urlsplit(PUBLIC_URL).hostname, "localhost", "127.0.0.1", "[::1]"] if PUBLIC_URL else ["*"]
+_inner_hosts = ["localhost", "127.0.0.1", "[::1]", *env.list("SHERIFF_INTERNAL_HOSTS", default=[])]
+ALLOWED_HOSTS = [urlsplit(PUBLIC_URL).hostname, *_inner_hosts] if PUBLIC_URL else ["*"]
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL] if PUBLIC_URL else []
 if PUBLIC_URL.startswith("https:"):
     SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_SSL_REDIRECT, SECURE_SSL_HOST = True, urlsplit(PUBLIC_URL).netloc
+    # Probes come past the proxy. And curl takes a redirect for success, so an upload would be lost unnoticed.
+    SECURE_REDIRECT_EXEMPT = [r"^(healthz|readyz|metrics)$", r"^api/"]
+    SECURE_HSTS_SECONDS = 365 * 24 * 3600
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
+
+# Where the scheduler that `sheriff runner` joins listens, while there are reruns for runners.
+RUNNER_BIND = env.str("SHERIFF_RUNNER_BIND", "") or "127.0.0.1:8786"
 
 INSTALLED_APPS = [
     "sheriff",
     "abtests",
     "alerts",
     "ingest",
+    "allauth",
+    "allauth.account",
+    "allauth.socialaccount",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.humanize",
@@ -54,6 +66,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
+    "allauth.account.middleware.AccountMiddleware",
     "ingest.privacy.hide_addresses",
 ]
 ROOT_URLCONF = "sheriff.urls"
@@ -94,6 +107,28 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator"},
     {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
 ]
+PASSWORD_RESET_TIMEOUT = 24 * 3600
+ACCOUNT_EMAIL_VERIFICATION = "none"  # An address never signs anyone in.
+ACCOUNT_UNIQUE_EMAIL = False
+SOCIALACCOUNT_ADAPTER = "sheriff.accounts.providers.Adapter"
+SOCIALACCOUNT_PROVIDERS: dict[str, dict[str, object]] = {}
+if _client := env.str("SHERIFF_GITHUB_CLIENT_ID", ""):
+    SOCIALACCOUNT_PROVIDERS["github"] = {"APP": {"client_id": _client, "secret": env.str("SHERIFF_GITHUB_SECRET")}}
+    if _enterprise := env.str("SHERIFF_GITHUB_URL", ""):
+        SOCIALACCOUNT_PROVIDERS["github"]["GITHUB_URL"] = _enterprise
+if _client := env.str("SHERIFF_OIDC_CLIENT_ID", ""):
+    SOCIALACCOUNT_PROVIDERS["openid_connect"] = {
+        "OAUTH_PKCE_ENABLED": True,
+        "APP": {
+            "provider_id": "oidc",
+            "name": env.str("SHERIFF_OIDC_NAME", "") or "single sign-on",
+            "client_id": _client,
+            "secret": env.str("SHERIFF_OIDC_SECRET"),
+            "settings": {"server_url": env.str("SHERIFF_OIDC_URL").rstrip("/")},
+        },
+    }
+INSTALLED_APPS += [f"allauth.socialaccount.providers.{name}" for name in SOCIALACCOUNT_PROVIDERS]
+METRICS_TOKEN = env.str("SHERIFF_METRICS_TOKEN", "")
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 20_000  # A bulk action names each alert.
 CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {
@@ -169,8 +204,12 @@ CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"line": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"}},
+    "formatters": {"line": {"()": "sheriff.logs.WithoutSecrets"}},
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "line"}},
-    "root": {"handlers": ["stderr"], "level": env.str("SHERIFF_LOG_LEVEL", "WARNING")},
-    "loggers": {"django.request": {"level": "ERROR"}},
+    "root": {"handlers": ["stderr"], "level": env.str("SHERIFF_LOG_LEVEL", "").upper() or "WARNING"},
+    "loggers": {
+        "django.request": {"level": "ERROR"},
+        # Below this level they write out addresses and payloads, and a webhook's address is its credential.
+        **{name: {"level": "WARNING"} for name in ("apprise", "httpcore", "httpx", "urllib3")},
+    },
 }

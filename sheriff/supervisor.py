@@ -10,7 +10,7 @@ import sys
 import threading
 import time
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import partial
 from multiprocessing.process import BaseProcess
 from typing import Any, NoReturn
@@ -19,6 +19,7 @@ from celery.exceptions import SecurityWarning
 from gunicorn.app.base import BaseApplication
 
 from ingest.errors import InputError
+from sheriff.logs import WithoutSecrets
 
 logger = logging.getLogger(__name__)
 
@@ -60,6 +61,8 @@ class WebServer(BaseApplication):
     def load(self) -> Any:
         from sheriff.wsgi import application
 
+        for handler in logging.getLogger("gunicorn.error").handlers:  # It logs the path of a request that fails.
+            handler.setFormatter(WithoutSecrets())
         return application
 
 
@@ -74,7 +77,10 @@ def _run_celery(*arguments: str) -> None:
     app.start(["--quiet", *arguments])
 
 
-def supervise(listener: socket.socket, once_started: Callable[[], None] = lambda: None) -> NoReturn:
+def supervise(
+    listener: socket.socket | None, once_started: Callable[[], None] = lambda: None, only: Collection[str] = ()
+) -> NoReturn:
+    """Runs all roles, or `only` those named. Without a listener there is no web server."""
     from django.db import connections
     from django.urls import get_resolver
 
@@ -82,7 +88,7 @@ def supervise(listener: socket.socket, once_started: Callable[[], None] = lambda
     gc.freeze()
     connections.close_all()
     roles: dict[str, Callable[[], None]] = {
-        "web server": partial(_run_web_server, listener),
+        **({"web": partial(_run_web_server, listener)} if listener else {}),
         "worker": partial(_run_celery, "worker", "--without-mingle", "--without-gossip", "--without-heartbeat"),
         "timer": partial(_run_celery, "beat"),
     }
@@ -91,14 +97,15 @@ def supervise(listener: socket.socket, once_started: Callable[[], None] = lambda
         signal.signal(stop_signal, lambda *_: sys.exit(0))
     try:
         for name, role in roles.items():
-            children[name] = _start(role)
+            if name in only or not only:
+                children[name] = _start(role)
         once_started()
         connections.close_all()
         while True:
             time.sleep(0.5)
             for name, child in children.items():
                 if not child.is_alive():
-                    logger.error("The %s ended with status %s, and is restarted", name, child.exitcode)
+                    logger.error("The %s process ended with status %s, and is restarted", name, child.exitcode)
                     children[name] = _start(roles[name])
     finally:
         _stop(list(children.values()))

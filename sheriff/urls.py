@@ -1,9 +1,8 @@
-from django.contrib.auth import views as auth_views
 from django.urls import include, path, re_path
 from drf_spectacular.views import SpectacularJSONAPIView
 
 from ingest.api.projects import Projects, Status
-from sheriff import accounts, views
+from sheriff import monitoring, views
 
 project_api = [
     path("", include("ingest.api.urls")),
@@ -14,11 +13,10 @@ project_pages = [path("", include("ingest.urls")), path("", include("alerts.urls
 
 urlpatterns = [
     path("", views.home, name="home"),
-    path("healthz", views.health),
-    path("accounts/login/", auth_views.LoginView.as_view(redirect_authenticated_user=True), name="login"),
-    path("accounts/logout/", auth_views.LogoutView.as_view(), name="logout"),
-    path("accounts/setup/<key>/", accounts.set_up, name="setup"),
-    path("accounts/demo/<key>/", accounts.enter_demo, name="enter-demo"),
+    path("healthz", monitoring.health),
+    path("readyz", monitoring.readiness),
+    path("metrics", monitoring.metrics),
+    path("accounts/", include("sheriff.accounts.urls")),
     path("p/<slug:project>/", include(project_pages)),
     path("api/v1/status/", Status.as_view()),
     path("api/v1/schema/", SpectacularJSONAPIView.as_view()),

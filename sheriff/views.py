@@ -30,12 +30,8 @@ def home(request: HttpRequest) -> HttpResponse:
     projects = visible_projects(request.user).annotate(waiting=waiting).order_by("name")
     if len(projects) == 1 and not form.is_bound and "all" not in request.GET:
         return redirect(projects[0])
-    return render(request, "sheriff/home.html", {"projects": projects, "form": form})
-
-
-@login_not_required
-def health(request: HttpRequest) -> HttpResponse:
-    return JsonResponse({"ok": True})
+    public = Project.objects.filter(public=True).exclude(id__in=[project.id for project in projects]).order_by("name")
+    return render(request, "sheriff/home.html", {"projects": projects, "public": public, "form": form})
 
 
 @csrf_exempt

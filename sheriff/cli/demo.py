@@ -29,7 +29,7 @@ def command(bind: str) -> None:
     from django.conf import settings
     from django.contrib.auth.models import User
 
-    from sheriff.accounts import demo_link
+    from sheriff.accounts.links import demo_link
     from sheriff.demo.loading import load_sample
 
     def welcome() -> None:

@@ -1,0 +1,1 @@
+"""Copies everything in the database to a file and back, between SQLite and PostgreSQL too."""

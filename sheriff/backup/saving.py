@@ -1,0 +1,59 @@
+"""Writes the database as it was at one moment, and holds up nobody who is using it."""
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import IO
+
+from django.db import connection, transaction
+from django.db.migrations.loader import MigrationLoader
+from django.utils import timezone
+
+from ingest.bulk import on_postgresql
+from ingest.encryption import credentials_key
+from ingest.errors import InputError
+from sheriff.backup import archive
+from sheriff.backup.tables import applied_migrations, read_batches, tables_after
+
+
+def back_up(file: IO[bytes]) -> Counter[str]:
+    """Returns the number of rows by model."""
+    counts: Counter[str] = Counter()
+
+    def records(loader: MigrationLoader) -> Iterator[archive.Record]:
+        migrations = applied_migrations(loader)
+        yield archive.Header(timezone.now(), migrations, credentials_key())
+        for name, table in tables_after(loader, migrations).items():
+            for columns in read_batches(table):
+                counts[name] += len(next(iter(columns.values())))
+                yield archive.Batch(name, columns)
+        yield archive.End()
+
+    with _snapshot():
+        loader = MigrationLoader(connection)
+        _check_version(loader)
+        archive.write(file, records(loader))
+    return counts
+
+
+def _check_version(loader: MigrationLoader) -> None:
+    if not loader.applied_migrations:
+        raise InputError("This database is not Sheriff's, or is new. Check SHERIFF_DATA_DIR and DATABASE_URL.")
+    replaced = {key for migration in loader.disk_migrations.values() for key in migration.replaces}
+    if loader.applied_migrations.keys() - loader.disk_migrations.keys() - replaced:
+        raise InputError("A newer Sheriff has used this database, and this one would miss tables. Back up with that.")
+
+
+@contextmanager
+def _snapshot() -> Iterator[None]:
+    if on_postgresql():
+        with transaction.atomic(), connection.cursor() as cursor:
+            cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
+            yield
+    else:
+        with connection.cursor() as cursor:
+            cursor.execute("BEGIN DEFERRED")  # Django's transactions begin IMMEDIATE, which would stop all writers.
+            try:
+                yield
+            finally:
+                cursor.execute("ROLLBACK")
