@@ -1,1 +1,8 @@
 """The background work of this app."""
+
+from abtests.reruns.autopilot import steer
+from abtests.reruns.launching import Launcher
+from ingest.chores import Chore
+
+reruns = Chore("abtests.conduct", Launcher(), every_seconds=5)
+autopilot = Chore("abtests.steer", steer, every_seconds=15)

@@ -1,3 +1,16 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from abtests.api import reruns, suites
+
+urlpatterns = [
+    path("reruns/", reruns.Reruns.as_view()),
+    path("reruns/cost/", reruns.Costs.as_view()),
+    path("reruns/<id:id>/", reruns.RerunDetail.as_view()),
+    path("reruns/<id:id>/log/", reruns.RerunLog.as_view()),
+    path("reruns/<id:id>/runs/", reruns.RerunTrials.as_view()),
+    path("evidence/", reruns.EvidenceList.as_view()),
+    path("jobs/<slug:key>/", reruns.JobReports.as_view()),
+    path("suites/", suites.Suites.as_view()),
+    path("suites/<id:id>/", suites.SuiteDetail.as_view()),
+    path("autopilot/", suites.AutopilotDetail.as_view()),
+]

@@ -1,3 +1,4 @@
+from functools import cached_property
 from typing import Any
 
 import django_filters as filters
@@ -10,6 +11,7 @@ from rest_framework.response import Response
 
 from alerts.api.log import ActionBody
 from alerts.models import Alert, AlertStatus
+from alerts.proofs import load_verdicts
 from alerts.triage.commands import AlertChanges, change_alerts
 from alerts.triage.placing import raise_alert
 from ingest.api import fields
@@ -26,6 +28,7 @@ class AlertBody(serializers.ModelSerializer):
     previous_revision = serializers.CharField(source="previous_revision.name")
     threshold = serializers.FloatField(source="threshold_amount")
     recovered = serializers.BooleanField()
+    rerun_verdict = serializers.SerializerMethodField(help_text="Empty until a rerun. evidence/ has its figures.")
 
     class Meta:
         model = Alert
@@ -34,8 +37,16 @@ class AlertBody(serializers.ModelSerializer):
             *("kind", "percent", "is_regression", "status", "related_summary", "starred", "created"),
             *("unit", "before", "after", "low", "high", "noise", "threshold", "threshold_kind", "threshold_source"),
             *("cause", "differences", "standing", "withdrawn", "historical"),
-            *("recovered", "recovered_by", "is_recovery", "original", "excess"),
+            *("recovered", "recovered_by", "is_recovery", "original", "excess", "rerun_verdict"),
         ]
+
+    def get_rerun_verdict(self, alert: Alert) -> str:
+        return self._verdicts.get(alert.id, "")
+
+    @cached_property
+    def _verdicts(self) -> dict[int, str]:
+        """Loaded once for a whole list."""
+        return load_verdicts((self.parent.instance or ()) if self.parent else [self.instance])
 
 
 class AlertFilter(filters.FilterSet):

@@ -1,5 +1,6 @@
 """Decides, once a summary has settled, who is owed an announcement or a withdrawal."""
 
+import logging
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
@@ -9,12 +10,17 @@ from django.utils import timezone
 from alerts.models import Alert, AlertStatus, Notice, PendingNotice, Standing, Subscription, Summary
 from alerts.notices import messages
 from alerts.notices.audience import audiences, newsworthy
+from alerts.proofs import verdict_awaited_until
 from alerts.summaries import NOT_REAL
 from ingest import bulk
 from ingest.models import PendingAnalysis, Project
 
+logger = logging.getLogger(__name__)
+
+WAIT_AFTER_FAULT = timedelta(minutes=1)
 LONGEST_SETTLING = 6  # Times the subscription's own, since a drift's end moves with every push.
 ANALYSIS_WAIT, LONGEST_ANALYSIS_WAIT = timedelta(seconds=5), timedelta(minutes=10)
+VERDICT_WAIT = timedelta(minutes=1)  # Between looks, since autopilot may also give up on a summary.
 STANDS = Q(withdrawn=False, standing__in=(Standing.DETECTED, Standing.BY_HAND)) & ~Q(status__in=NOT_REAL)
 Told = Notice.alerts.through
 
@@ -36,9 +42,13 @@ def announce_owed() -> None:
     owed = PendingNotice.objects.filter(due__lte=timezone.now())
     for project in Project.objects.filter(id__in=owed.values("summary__project")):
         for summary_id in list(owed.filter(summary__project=project).order_by("pk").values_list("pk", flat=True)):
-            with project.locked():  # The notices and the end of the debt are stored together.
-                if pending := owed.filter(pk=summary_id).select_related("summary__branch").first():
-                    _review(project, pending)
+            try:
+                with project.locked():  # The notices and the end of the debt are stored together.
+                    if pending := owed.filter(pk=summary_id).select_related("summary__branch").first():
+                        _review(project, pending)
+            except Exception:  # One summary must not stall the others. It stays owed.
+                logger.exception("The notices of summary %s could not be written", summary_id)
+                owed.filter(pk=summary_id).update(due=timezone.now() + WAIT_AFTER_FAULT)
 
 
 def _review(project: Project, pending: PendingNotice) -> None:
@@ -59,6 +69,8 @@ def _review(project: Project, pending: PendingNotice) -> None:
             continue
         # A verdict also gets time to be undone before it withdraws anything.
         ready = ready_at(subscription, pending, pending.stirred if lapsed else summary.changed)
+        if news and ready <= now:
+            ready = min(verdict_awaited_until(summary) or now, now + VERDICT_WAIT)
         if ready > now:
             waits.append(ready)
             continue

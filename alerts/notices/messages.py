@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from alerts.bugs.report import graph_url, summary_url, title_for
 from alerts.markup import inert
 from alerts.models import Alert, Notice, Summary
+from alerts.proofs import load_verdicts
 from alerts.suspects import load_suspects
 from alerts.wording import change_text, counted, levels_text, range_text
 
@@ -18,9 +19,12 @@ def announcement(summary: Summary, alerts: Sequence[Alert]) -> tuple[str, str]:
     counts = ((regressions, "regression"), (len(alerts) - regressions, "improvement"))
     headline = " and ".join(counted(count, noun) for count, noun in counts if count)
     lines = [f"{headline} on {inert(summary.branch)} in {inert(range_text(summary))}:", ""]
+    verdicts = load_verdicts(alerts[:MOST_ALERTS])
     for alert in alerts[:MOST_ALERTS]:
         name = inert(f"{alert.series} {alert.series.variant}".strip(), 120)
         lines.append(f"  {inert(change_text(alert), 30)}  {name}  {inert(levels_text(alert), 60)}")
+        if alert.id in verdicts:
+            lines.append(f"    Rerun: {inert(verdicts[alert.id], 200)}")
     if len(alerts) > MOST_ALERTS:
         lines.append(f"  and {len(alerts) - MOST_ALERTS:,} more")
     lines += ["", *_causes(summary), "", f"Summary: {summary_url(summary)}", f"Graph: {graph_url(summary, alerts)}"]

@@ -1,12 +1,16 @@
 """Fills the sample project through the HTTP API, as CI and a sheriff would."""
 
 import io
+import shlex
+import sys
 import time
 from pathlib import Path
 from typing import Any
 
 import httpx
 
+from abtests.models import Suite
+from abtests.reruns.suites import save_suite
 from ingest.access import create_token
 from ingest.formats.csv_export import write_csv
 from ingest.models import Role
@@ -37,6 +41,9 @@ def load_sample(site_url: str, repository: Path) -> None:
     token, secret = create_token(project, Role.SHERIFF, "demo")
     api = Api(site_url, project.name, secret)
     commits = make_repository(repository)
+    # With no platform: the generated values are not this machine's, so its runs are evidence and add no points.
+    rerun = {"name": "text", "repository": str(repository), "command": f"{shlex.quote(sys.executable)} bench.py"}
+    save_suite(Suite(project=project), "demo", rerun | {"time_limit": 60}, owns_server=True)
     with api.client:
         api.call("POST", "branches/", {"name": "release/*", "upstream": at.MAIN})
         everything = [commit for own in commits.values() for commit in own]

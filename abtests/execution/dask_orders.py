@@ -1,0 +1,175 @@
+"""Gives orders to Dask: to a LocalCluster, to the scheduler that runners join, or to Coiled."""
+
+import os
+import queue
+import re
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from distributed import Client, KilledWorker, Security
+
+from abtests.execution import coiled_clusters, dask_nodes
+from abtests.execution.arms import Options, merged
+from abtests.execution.certificates import server_certificate
+from abtests.execution.clusters import ClusterError
+from abtests.execution.orders import Done, Event, MachineLost, Order, RerunFailed, Said
+from abtests.execution.processes import environment_without_secrets
+
+POLL_SECONDS = 0.25
+SECONDS_BETWEEN_ROLL_CALLS = 5
+COILED_IDLE_SECONDS = 300
+# Beyond Sheriff's own settings, whatever else the service was started with that looks like a credential.
+CREDENTIAL = re.compile(r"SECRET|TOKEN|PASSW|CREDENTIAL|_KEY(_ID)?$|_DSN$", re.IGNORECASE)
+
+
+class OwnCluster:
+    """A LocalCluster in a process that never had the service's secrets. It starts on first use, and ends with us."""
+
+    def __init__(self, data_folder: Path, host: str, port: int, workers: int) -> None:
+        self._folder, self._arguments = data_folder, (host, str(port), str(workers))
+        self._lock, self._address = threading.Lock(), ""
+        self._process: subprocess.Popen[str] | None = None
+
+    @contextmanager
+    def connected(self) -> Iterator[Client]:
+        with self._lock:
+            certificate = server_certificate(self._folder)
+            if not self._process or self._process.poll() is not None:
+                self._start(certificate)
+        with _client(self._address, dask_nodes.security(certificate)) as client:
+            yield client
+
+    def _start(self, certificate: Path) -> None:
+        variables = {name: text for name, text in environment_without_secrets().items() if not CREDENTIAL.search(name)}
+        if lock := os.environ.get("SHERIFF_MACHINE_LOCK"):
+            variables["SHERIFF_MACHINE_LOCK"] = lock
+        self.close()
+        self._process = subprocess.Popen(
+            [sys.executable, "-Pm", dask_nodes.__name__, certificate, self._folder / "checkouts", *self._arguments],
+            env=variables,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
+        )
+        assert self._process.stdout
+        self._address = self._process.stdout.readline().strip()
+        if not self._address.startswith("tls://"):
+            self.close()
+            host, port, _ = self._arguments
+            raise RerunFailed(f"Dask's scheduler cannot start on {host}:{port}. {self._address}".strip())
+
+    def close(self) -> None:
+        if self._process:
+            self._process.communicate()
+            self._process = None
+
+
+@contextmanager
+def coiled_client(options: Options, longest_seconds: float) -> Iterator[Client]:
+    """One machine, for one rerun. Unless the options name software, Coiled copies the packages that are here."""
+    options = merged(options, {"n_workers": 1, "worker_options": {"nthreads": 1}})
+    list(coiled_clusters.check_options(options))  # Refuses a misspelt one before anything is paid for.
+    arguments = coiled_clusters.cluster_arguments(options, "", {}, COILED_IDLE_SECONDS, longest_seconds)
+    if not arguments.get("software"):
+        arguments.pop("software", None)
+    try:
+        with (
+            coiled_clusters.open_coiled(arguments) as request,
+            _client(request["address"], Security(require_encryption=True, **request["tls"])) as client,
+        ):
+            yield client
+    except ClusterError as error:
+        raise RerunFailed(str(error)) from error
+
+
+@contextmanager
+def _client(address: str, security: Security) -> Iterator[Client]:
+    try:
+        client = Client(address, security=security, set_as_default=False, timeout=30)
+    except OSError as error:
+        raise MachineLost("Dask's scheduler cannot be reached.") from error
+    try:
+        yield client
+    finally:
+        with suppress(OSError):
+            client.close()
+
+
+class DaskMachines:
+    """The workers of one scheduler, as one rerun uses them."""
+
+    def __init__(self, client: Client, platform: str | None, priority: int, patience: float) -> None:
+        """With a `platform`, even an empty one, only runners that offer it will do. `patience` is in seconds."""
+        self._client, self._platform, self._priority, self._patience = client, platform, priority, patience
+        self._resource = None if platform is None else dask_nodes.resource(platform)
+        self._worker: str | None = None
+
+    def carry_out(self, order: Order, hear: Callable[[Event], None], check: Callable[[], None]) -> None:
+        """Passes on the order's events, up to `Done`. `check` is called often, and raises to cancel."""
+        told: queue.SimpleQueue[Any] = queue.SimpleQueue()
+        try:
+            self._client.subscribe_topic(order.id, lambda stamped: told.put(stamped[1]))
+            future = self._client.submit(
+                dask_nodes.perform_order,
+                msgspec.json.encode(order),
+                key=order.id,
+                pure=False,
+                priority=self._priority,
+                resources={self._resource: 1} if self._resource else None,
+                # It has the builds, and values that the next can be compared with.
+                workers=self._worker and [self._worker],
+                allow_other_workers=bool(self._worker),
+            )
+        except Exception as error:  # A closed client raises the base class.
+            raise MachineLost("Dask's scheduler is gone.") from error
+        try:
+            self._follow(future, told, hear, check)
+        finally:
+            with suppress(Exception):
+                future.release()
+                self._client.unsubscribe_topic(order.id)
+
+    def _follow(self, future: Any, told: queue.SimpleQueue[Any], hear: Callable[[Event], None], check: Any) -> None:
+        began_on, is_waiting = None, False
+        staffed_at = called_at = time.monotonic()
+        while True:
+            check()
+            with suppress(queue.Empty):
+                message = told.get(timeout=POLL_SECONDS)
+                if began_on not in (None, message["worker"]):
+                    hear(Said("A worker was lost, so its job runs again"))
+                self._worker = began_on = message["worker"]
+                hear(event := msgspec.json.decode(message["event"], type=Event))
+                if isinstance(event, Done):
+                    return
+                continue
+            self._check_task(future)
+            if time.monotonic() - called_at > min(SECONDS_BETWEEN_ROLL_CALLS, self._patience):
+                called_at = time.monotonic()
+                runner = f"runner for {self._platform}" if self._platform else "runner"
+                if self._has_worker():
+                    staffed_at, is_waiting = called_at, False
+                elif called_at - staffed_at > self._patience:
+                    raise RerunFailed(f"Timed out: no {runner} joined. Start one with `sheriff runner`.")
+                elif not is_waiting:
+                    hear(Said(f"Waiting for a {runner} to join"))
+                    is_waiting = True
+
+    def _check_task(self, future: Any) -> None:
+        if self._client.status != "running" or future.status == "cancelled":
+            raise MachineLost("Dask's scheduler is gone.")
+        if future.status == "error":
+            if isinstance(error := future.exception(), KilledWorker):
+                raise MachineLost("Every worker that took the job died.")
+            raise RerunFailed(f"The worker failed. Does it have this version of Sheriff? {error!r}")
+
+    def _has_worker(self) -> bool:
+        workers = self._client.scheduler_info(n_workers=-1).get("workers", {}).values()
+        return any(not self._resource or self._resource in worker["resources"] for worker in workers)

@@ -1,0 +1,99 @@
+"""What a page's form or an API call can ask to be rerun, and how that becomes owed work."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from django.utils import timezone
+from rest_framework import serializers
+
+from abtests.models import Evidence, Rerun
+from abtests.reruns import costs, scopes
+from abtests.reruns.scopes import Plan
+from abtests.signals import rerun_asked
+from alerts.log import log
+from alerts.triage.lookup import alerts_of, summaries_of
+from ingest.api import fields
+from ingest.errors import InputError
+from ingest.models import Project, Series
+
+
+class RerunWishes(serializers.Serializer):
+    """Give one of `summary`, `alert`, `series` with `revision`, or `pull_request` with `revision`."""
+
+    kind = serializers.ChoiceField(Rerun.Kind.choices)
+    summary = fields.row_id(required=False)
+    alert = fields.row_id(required=False)
+    series = fields.row_id(required=False)
+    pull_request = fields.row_id(required=False)
+    revision = fields.optional_label(help_text="A point's commit, a pull request's, or the one suspect to confirm.")
+    base = fields.optional_label(help_text="Of a pull request. Unless it is given, where that forked.")
+    suite = fields.optional_label(help_text="Of a pull request. Unless it is given, all that can be rerun.")
+    repeats = serializers.IntegerField(
+        min_value=1, max_value=costs.MOST_REPEATS, required=False, help_text="A retrigger's runs on either side."
+    )
+
+
+def plan(project: Project, wishes: Mapping[str, Any]) -> list[Plan]:
+    """What valid RerunWishes would start."""
+    kind, revision, repeats = wishes["kind"], wishes.get("revision", ""), wishes.get("repeats", costs.REPEATS)
+    subjects = [name for name in ("summary", "alert", "series", "pull_request") if name in wishes]
+    if len(subjects) != 1:
+        raise InputError("Give one of summary, alert, series or pull_request.")
+    [subject], number = subjects, wishes[subjects[0]]
+    if (subject == "pull_request") != (kind == Rerun.Kind.PULL_REQUEST):
+        raise InputError("kind: the kind pull_request and the field pull_request go together")
+    if subject == "summary":
+        return scopes.plan_for_summary(summaries_of(project, [number])[0], kind, revision, repeats)
+    if subject == "alert":
+        return scopes.plan_for_alert(alerts_of(project, [number])[0], kind, revision, repeats)
+    if not revision:
+        raise InputError("revision: say which commit")
+    if subject == "pull_request":
+        return scopes.plan_for_pull_request(project, number, revision, wishes.get("base", ""), wishes.get("suite", ""))
+    if not (series := Series.objects.filter(branch__project=project, id=number).select_related("branch").first()):
+        raise InputError(f"series: there is no series {number}")
+    return scopes.plan_for_point(series, revision, kind, repeats)
+
+
+def rerun_pull_request(
+    project: Project, actor: str, number: int, revision: str, base: str = "", suite: str = ""
+) -> list[Rerun]:
+    """Runs a pull request's code, a fork's too, so `actor` must be a sheriff who asked for just that.
+
+    The results are `Evidence.objects.paired_at(project, revision)`.
+    """
+    return start(project, actor, scopes.plan_for_pull_request(project, number, revision, base, suite))
+
+
+def start(project: Project, actor: str, plans: Sequence[Plan]) -> list[Rerun]:
+    """An empty `actor` is autopilot. Where a rerun under way already does the job, that one is returned."""
+    if not actor and any(each.rerun.pull_request is not None for each in plans):
+        raise InputError("A pull request is rerun only when a sheriff asks.")
+    with project.locked():
+        reruns = [_under_way(each, actor) or _save(each, actor) for each in plans]
+        rerun_asked.send(Rerun)
+    return reruns
+
+
+def _under_way(plan: Plan, actor: str) -> Rerun | None:
+    wanted = {(each.series_id, each.start, each.end) for each in plan.evidence}
+    for rerun in Rerun.objects.filter(suite=plan.rerun.suite, kind=plan.rerun.kind).exclude(due=None):
+        if wanted <= set(rerun.evidence.values_list("series_id", "start", "end")):
+            if actor and not rerun.actor:  # It no longer depends on autopilot's budget.
+                rerun.actor = actor
+                rerun.save(update_fields=["actor"])
+            return rerun
+    return None
+
+
+def _save(plan: Plan, actor: str) -> Rerun:
+    rerun = plan.rerun
+    rerun.actor, rerun.due = actor, timezone.now()
+    rerun.save()
+    for each in plan.evidence:
+        each.rerun = rerun
+    Evidence.objects.bulk_create(plan.evidence, batch_size=500)
+    text = f"started {rerun}: {rerun.get_kind_display().lower()}, in the suite {rerun.suite_name}"
+    log(rerun.project, actor, text, [each.alert.summary_id for each in plan.evidence if each.alert])
+    rerun.log.create(text=f"{actor or 'Autopilot'} asked for it")
+    return rerun
