@@ -5,15 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from alerts.detection import drifts, steps
+from alerts.detection import drifts, modes, steps
 from alerts.detection.model import Change, Detection, History
 from alerts.detection.profiles import profiles
 from alerts.detection.scan import COVER, suspects
 from alerts.detection.window import Window
 
 BACK, FORE = 96, 40  # Pushes in a window before and after its suspect.
-RUNS_PER_PUSH = 4  # A window with more on average holds fewer pushes, which bounds its cost.
+RUNS_PER_PUSH = 3  # A window with more on average holds fewer pushes, which bounds its cost.
 LATE = 24  # Runs by which the scan may notice a step late.
+BEYOND_DOUBT = 2.0  # Times the least evidence: such a step stands even within a slope.
 BATCH = 100  # Histories scanned at once: their arrays then stay in the processor's cache.
 
 
@@ -68,16 +69,15 @@ class _Analysis:
     def look(self, run: int, first: int, stop: int) -> Sighting:
         window = Window(self.history, first, stop)
         edges = window.edges()
-        if len(edges) == 2:
-            return Sighting([], [])
-        slopes, borders = drifts.split(window, edges)
+        slopes, borders = drifts.split(window, edges) if len(edges) > 2 else ([], [])
         near = (border for border in borders if run - LATE <= window.runs[edges[border]] <= run + COVER)
-        return Sighting([step for at in near if (step := steps.judge(window, *edges[at - 1 : at + 2]))], slopes)
+        found = [step for at in near if (step := steps.judge(window, *edges[at - 1 : at + 2]))]
+        return Sighting(found if found or slopes else modes.find(window, run - LATE, run + COVER), slopes)
 
     def combine(self, sightings: list[Sighting]) -> list[Change]:
         slopes = [slope for sighting in sightings for slope in sighting.slopes]
-        found = [step.change for step in steps.distinct([step for sighting in sightings for step in sighting.steps])]
-        found = [step for step in found if not any(_explains(slope, step) for slope in slopes)]
+        seen = steps.distinct([step for sighting in sightings for step in sighting.steps])
+        found = [step.change for step in seen if not any(_explains(slope, step) for slope in slopes)]
         gradual = [drift for slope in drifts.join(slopes) if (drift := self._measure(slope, found))]
         return sorted(found + gradual, key=lambda change: (change.end, change.start))
 
@@ -89,6 +89,8 @@ class _Analysis:
         return self._measured[key]
 
 
-def _explains(slope: drifts.Slope, step: Change) -> bool:
+def _explains(slope: drifts.Slope, step: steps.Step) -> bool:
     """A window that saw more of a slope outweighs one that took a part of it for a step."""
-    return slope.start + 2 < step.likeliest < slope.end - 1 and slope.rises == (step.after > step.before)
+    change = step.change
+    inside = slope.start + 2 < change.likeliest < slope.end - 1 and slope.rises == (change.after > change.before)
+    return inside and step.evidence < BEYOND_DOUBT * steps.LEAST_EVIDENCE

@@ -39,5 +39,5 @@ def reach(detector: str, settings: Settings) -> int | None:
     If a trusted change is a drift that starts less than reach after the first loaded push, it may be cut short.
     Then load further back and detect again, until that is not so or the history is whole.
     """
-    # The t-test's back window depends on the pushes since its last high score, and retriggers stretch nothing.
+    # The t-test's back window depends on its last high score, which depends on the one before, and so on.
     return DEFAULT_REACH if detector == "default" else None

@@ -12,8 +12,8 @@ from alerts.detection.thresholds import passes, raised_for_noise
 from alerts.detection.window import Window
 
 SHORTEST_DRIFT = 10  # Pushes.
-RAMP_COST = 1.35  # In penalties, where each step costs one.
-LEAST_GAIN = 100.0  # What a slope must explain, in squared standard deviations.
+RAMP_COST = 1.3  # In penalties, where each step costs one.
+LEAST_GAIN = 110.0  # What a slope must explain, in squared standard deviations.
 SLACK = 16  # Runs between slopes that are one drift, and on either side of a drift that give its levels.
 
 
@@ -49,9 +49,7 @@ def split(window: Window, edges: list[int]) -> tuple[list[Slope], list[int]]:
         if slope := _slope(window, edges[low : high + 2], means[low : high + 1]):
             slopes.append(slope)
             return
-        border = max(
-            range(low + 1, high + 1), key=lambda at: (at_switch(at), abs(means[at] - means[at - 1]))
-        )
+        border = max(range(low + 1, high + 1), key=lambda at: (at_switch(at), abs(means[at] - means[at - 1])))
         borders.append(border)
         settle(low, border - 1)
         settle(border, high)
@@ -73,12 +71,15 @@ def _slope(window: Window, edges: list[int], means: list[float]) -> Slope | None
     if not passes(threshold, old, new) or any(first < switch < stop for switch in window.switches):
         return None
     scores = window.scores[first:stop]
+    largest = max(range(1, len(means)), key=lambda at: abs(means[at] - means[at - 1]))
+    if len(means) <= 3 and not _leans(
+        scores, edges[largest] - first, means[largest] - means[largest - 1], len(means) - 2
+    ):
+        return None
     average = mean(scores)
     stairs = sum((edges[at + 1] - edges[at]) * (level - average) ** 2 for at, level in enumerate(means))
     needed = max(stairs + window.penalty * (RAMP_COST - len(means) + 1), LEAST_GAIN / mean(window.weights))
     if needed >= float((scores - average) @ (scores - average)):
-        return None
-    if len(means) == 2 and not _leans(scores, edges[1] - first, means):
         return None
     ramp = fit_ramp(scores, max(0, edges[1] - first - SLACK), min(len(scores) - 1, edges[-2] - first + SLACK))
     start, end = first + ramp.start, first + ramp.end
@@ -90,10 +91,10 @@ def _slope(window: Window, edges: list[int], means: list[float]) -> Slope | None
     return Slope(int(window.runs[start]), int(window.runs[end]), after > before, int(window.runs[-1]))
 
 
-def _leans(scores: Floats, at: int, means: list[float]) -> bool:
-    """Whether the runs beside a lone border lean towards each other. If not, no ramp is worth fitting."""
+def _leans(scores: Floats, at: int, size: float, slack: float) -> bool:
+    """Whether the runs beside a border lean towards each other. If not, no ramp is worth fitting."""
     old, new = scores[max(0, at - 8) : at], scores[at : at + 8]
-    return (mean(new) - mean(old)) / (means[1] - means[0]) < 0.85
+    return abs(mean(new) - mean(old)) < 0.85 * abs(size) + slack
 
 
 def fit_ramp(scores: Floats, start: int, end: int, freedom: int = 1 << 30) -> Ramp:
@@ -158,10 +159,12 @@ def measure(history: History, slope: Slope, steps: Sequence[Change]) -> Change |
     old = median(scores[: start + 1]) if start >= SLACK // 2 else fit_ramp(head, start, len(head) - 1, 0).before
     new = median(scores[end:]) if len(scores) - end > SLACK // 2 else fit_ramp(tail, 0, span, 0).after
     before, after = window.centre + window.unit * old, window.centre + window.unit * new
-    if after == before or (after > before) != slope.rises:
+    if not passes(history.settings.threshold, before, after) or (after > before) != slope.rises:
         return None
     margin = 2.5 * window.noise * math.sqrt(2 / (min(span, SLACK) * mean(window.weights)))
     start, end, middle = window.runs[[start, end, (start + end + 1) // 2]].tolist()
     threshold = raised_for_noise(history.settings.threshold, before, window.noise)
     size, worse = after - before, slope.rises == history.settings.lower_is_better
-    return Change(start, end, middle, "drift", before, after, size - margin, size + margin, window.noise, threshold, worse)
+    return Change(
+        start, end, middle, "drift", before, after, size - margin, size + margin, window.noise, threshold, worse
+    )

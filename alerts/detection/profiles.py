@@ -15,7 +15,9 @@ FEWEST = 12
 REVEALED = 2.5  # Standard deviations: a lasting step of this size is found nine times in ten.
 
 
-def profiles(histories: Sequence[History], changes: Sequence[Sequence[Change]]) -> list[Profile]:
+def profiles(
+    histories: Sequence[History], changes: Sequence[Sequence[Change]], raises_threshold: bool = True
+) -> list[Profile]:
     tails = [_tail(history, found) for history, found in zip(histories, changes, strict=True)]
     by_length = defaultdict(list)
     for index, tail in enumerate(tails):
@@ -26,7 +28,7 @@ def profiles(histories: Sequence[History], changes: Sequence[Sequence[Change]]) 
         for index, level, noise, shape in zip(indexes, *_describe(rows), strict=True):
             threshold, sensitivity = histories[index].settings.threshold, None
             if length >= FEWEST and threshold.kind != "off":
-                threshold = raised_for_noise(threshold, level, noise)
+                threshold = raised_for_noise(threshold, level, noise) if raises_threshold else threshold
                 sensitivity = max(least(threshold, level), REVEALED * noise)
             result[index] = Profile(level, noise, shape, threshold, sensitivity)
     return [result[index] for index in range(len(histories))]

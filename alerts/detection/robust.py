@@ -8,7 +8,6 @@ from scipy.ndimage import median_filter
 from alerts.detection.model import Floats
 
 SIGMA_PER_MEAN_JUMP = math.sqrt(math.pi) / 2  # Of normal noise, whose mean successive difference is 1.13σ.
-SIGMA_PER_MEDIAN_JUMP = 1.048
 
 
 def median(values: Floats) -> float:
@@ -17,7 +16,7 @@ def median(values: Floats) -> float:
 
 
 def mean(values: Floats) -> float:
-    return float(values.sum()) / max(len(values), 1)
+    return float(np.add.reduce(values)) / max(len(values), 1)
 
 
 def running_median(values: Floats, width: int) -> Floats:
@@ -25,8 +24,18 @@ def running_median(values: Floats, width: int) -> Floats:
 
 
 def noise_of(jumps: Floats) -> float:
-    """A standard deviation from absolute successive differences. The largest fifth may be steps or outliers."""
+    """A standard deviation from absolute successive differences. The largest may be steps or outliers: they are capped."""
     if not len(jumps):
         return 0.0
     ordered = np.sort(jumps)
-    return mean(np.minimum(ordered, ordered[4 * (len(jumps) - 1) // 5]))
+    return SIGMA_PER_MEAN_JUMP * mean(np.minimum(ordered, 1.5 * ordered[4 * (len(jumps) - 1) // 5]))
+
+
+def contrast(old: Floats, new: Floats, weights: Floats) -> tuple[float, Floats]:
+    """How much better each side foretells its own runs than both do, and each run's log odds of being old."""
+    both, count = np.concatenate([old, new]), len(old)
+    likeness = 1 / (1 + (both[:, None] - both) ** 2 / 4) ** 3
+    np.fill_diagonal(likeness, 0.02)  # A run does not vouch for itself, but an outlier must not count as impossible.
+    like_old, like_new = likeness[:, :count].mean(axis=1), likeness[:, count:].mean(axis=1)
+    own = np.concatenate([like_old[:count], like_new[count:]])
+    return float(np.log(own / likeness.mean(axis=1)) @ weights), np.log((like_old + 0.003) / (like_new + 0.003))

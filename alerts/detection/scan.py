@@ -19,6 +19,8 @@ Flags = NDArray[np.bool_]
 SHORT, LONG = 5, 23  # Runs in the two baselines.
 MEMORY = 60  # Pushes after which a machine model's runs no longer make a baseline.
 LAG = 40  # Pushes in each of the two stretches over which a drift must move.
+# How far out, in spreads of the noise: three runs in a row, the median of eleven, and each stretch of a drift.
+SUDDEN, LASTING, DRIFTING = 2.0, 0.85, 0.5
 COVER = 12  # A closer look covers this many later runs too.
 
 
@@ -41,19 +43,21 @@ def suspects(histories: Sequence[History]) -> list[list[int]]:
     bounds = np.array([[least(each.settings.threshold, level) for level in (0, 1)] for each in histories])
     fixed, share = bounds[:, 0], np.nan_to_num(bounds[:, 1]) - np.nan_to_num(bounds[:, 0])
     threshold = np.repeat(fixed, lengths) + np.repeat(share, lengths) * np.abs(past[2])
-    found = np.flatnonzero(_flag(values, age, past, threshold))
+    found = np.flatnonzero(_flag(values, age, (ranks - _earlier(ranks, LONG) < 6) & (age >= LONG), past, threshold))
     runs, cuts = age[found].tolist(), found.searchsorted(firsts).tolist()
     return [runs[cuts[index] : cuts[index + 1]] for index in range(len(histories))]
 
 
 def _past(values: Floats, age: Ints, ranks: Ints) -> list[Floats]:
-    """For each run: the run before, the short and the long baseline, and the long one LAG and 2 LAG pushes ago."""
+    """For each run: the push before, the short and the long baseline, and the long one LAG and 2 LAG pushes ago."""
     previous = np.where(age > 0, _earlier(values, 1), values)
     short = np.where(age >= SHORT, _trailing(previous, SHORT), previous)
     long = np.where(age >= LONG, _trailing(previous, LONG), short)
     lagged = np.arange(len(values)) - LAG
     if ranks[-1] - ranks[0] != len(ranks) - 1:
         lagged = ranks.searchsorted(ranks - LAG)
+        back = np.arange(len(values)) - ranks.searchsorted(ranks) + 1
+        previous = np.where(back <= age, values[np.arange(len(values)) - back], previous)
     lagged = np.maximum(lagged, np.arange(len(values)) - age)
     older = long[lagged]
     return [previous, short, long, older, older[lagged]]
@@ -81,18 +85,20 @@ def _compare_like_with_like(
         blind[order[known]] = alike[known]
 
 
-def _flag(values: Floats, age: Ints, past: list[Floats], threshold: Floats) -> Flags:
+def _flag(values: Floats, age: Ints, crowded: Flags, past: list[Floats], threshold: Floats) -> Flags:
     previous, short, long, older, oldest = past
     jumps = np.abs(values - previous)
     # The 70th percentile of the jumps, 1.5σ of normal noise, also spans the gap between modes.
     spread = np.where(age >= 40, _trailing(jumps, 40, 28), _trailing(jumps, 11) * (age >= 11))
-    sudden_bar = np.maximum(0.6 * threshold, 1.0 * spread)
-    lasting_bar = np.maximum(0.7 * threshold, 0.8 * spread)
-    drift_bar = np.maximum(0.22 * threshold, 0.45 * spread)
+    # Runs of one push agree more than pushes do, so a few of them are less of a sign.
+    spread *= 1 + 0.6 * crowded
+    sudden_bar = np.maximum(0.6 * threshold, SUDDEN * spread)
+    lasting_bar = np.maximum(0.7 * threshold, LASTING * spread)
+    drift_bar = np.maximum(0.22 * threshold, DRIFTING * spread)
     sudden, lasting = values - short, _trailing(values - long, 11) * (age >= 11)
     # Picks a run now and then by its neighbours alone, as every nth would depend on where the history begins.
     sampled = jumps >= maximum_filter1d(jumps, 16, origin=7)
-    flags = np.zeros(len(values), bool)
+    flags, moving = np.zeros(len(values), bool), np.zeros(len(values), bool)
     for sign in (1, -1):
         out = sign * sudden > sudden_bar
         out &= _earlier(out, 1) & _earlier(out, 2)
@@ -100,7 +106,21 @@ def _flag(values: Floats, age: Ints, past: list[Floats], threshold: Floats) -> F
         drifting = (sign * (long - older) > drift_bar) & (sign * (older - oldest) > drift_bar)
         flags |= (out & ~_earlier(out, 1)) | (away & ~_lately(away | out, age)) | (sampled & drifting)
         flags |= (drifting & ~_lately(drifting, age)) | (sampled & away & ~_lately(out | ~away, age))
-    return flags
+        moving |= out | away
+    mode_width = _trailing(jumps, 40, 10)
+    strange = _strange(values, np.maximum(0.6 * threshold, 1.6 * mode_width)) & (age >= 40) & (spread > 4 * mode_width)
+    return flags | (strange & ~moving & ~_lately(moving | strange, age))
+
+
+def _strange(values: Floats, bar: Floats) -> Flags:
+    """Whether nearly all of the last runs are far from each of some earlier ones: in none of the known modes."""
+    far = np.ones(len(values), bool)
+    for by in range(COVER, COVER + 8):
+        far[by:] &= np.abs(values[by:] - values[:-by]) > bar[by:]
+    count = far.astype(np.int8)
+    for by in (1, 2, 4):
+        count += _earlier(count, by)
+    return count >= 6
 
 
 def _earlier(values: NDArray[T], by: int) -> NDArray[T]:

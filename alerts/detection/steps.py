@@ -7,23 +7,21 @@ import numpy as np
 from scipy.special import xlogy
 
 from alerts.detection.model import Change, Floats
-from alerts.detection.robust import SIGMA_PER_MEAN_JUMP, mean, median
+from alerts.detection.robust import SIGMA_PER_MEAN_JUMP, contrast, mean, median
 from alerts.detection.thresholds import passes, raised_for_noise
 from alerts.detection.window import SHORTEST_LEVEL, Window
 
 NEAR = 24  # Runs on either side that give a step's size.
-CONTEXT = 48  # Runs on either side that give the noise.
-LEAST_T = 6.0
-LEAST_ORDER = 9.0
-LEAST_EVIDENCE = 125.0  # Of the product of the two.
-TAIL_BEFORE, TAIL_AFTER = 0.02, 0.15  # The chance that the step lies outside its range.
+CLOSE = 12  # Runs on either side that tell whether it is sharp.
+CONTEXT = 72  # Runs on either side that give the noise.
+LEAST_EVIDENCE = 21.0  # The t score times the root of the sharpness. People call a change clear from about here.
+LEAST_ORDER = 8.0  # Log likelihood ratio. Two levels of six runs that do not overlap just reach it.
+LARGEST_JUMP = 2.0  # In sizes of the step: a wilder outlier says no more against it.
+TAIL_BEFORE, TAIL_AFTER = 0.02, 0.15  # The chances that the step lies outside its range.
 WITHIN_PUSH_COST = 8.0  # Log odds against a change between two runs of one commit.
-CAP = 1.0
-ORD = 96
-NU = 4.0
-GP = 1.0
+TAILS = 8.0  # Degrees of freedom of the noise, when a step is placed.
 
-_N_LOG_N = xlogy(np.arange(4 * CONTEXT + 2), np.arange(4 * CONTEXT + 2))
+_N_LOG_N = xlogy(np.arange(2 * CONTEXT + 1), np.arange(2 * CONTEXT + 1))
 
 
 class Step(NamedTuple):
@@ -41,27 +39,52 @@ def judge(window: Window, first: int, at: int, stop: int) -> Step | None:
         return None
     size = after - before
     t, noise = _t_score(window, first, at, stop, size)
-    if t < LEAST_T:
+    if t * math.sqrt(2 * CLOSE * math.log(2)) < LEAST_EVIDENCE:  # Even the cleanest break would not do.
         return None
-    order = _order_evidence(values[max(first, at - ORD) : at], values[at : min(stop, at + ORD)])
-    evidence = t * order**GP
-    if order < LEAST_ORDER or evidence < LEAST_EVIDENCE:
+    sharpness = _order_evidence(values[max(0, at - CLOSE) : at], values[at : at + CLOSE])
+    evidence = t * math.sqrt(max(0, sharpness))
+    if evidence < LEAST_EVIDENCE:
         return None
-    threshold = raised_for_noise(threshold, before, noise)
+    if _order_evidence(values[max(first, at - CONTEXT) : at], values[at : min(stop, at + CONTEXT)]) < LEAST_ORDER:
+        return None
+    first, stop = max(first, at - NEAR), min(stop, at + NEAR)
+    scale = max(window.unit, abs(size) / 100)
+    # Student's t, so that one outlier beside the step does not drag it along.
+    old, new = ((np.minimum(np.abs(values[first:stop] - it), 1e9 * scale) / scale) ** 2 for it in (before, after))
+    odds = (TAILS + 1) / 2 * np.log((TAILS + new) / (TAILS + old))
+    if width := window.mode_width():
+        # A run in the mode nearer to the other level says little, so each side's own density has a say too.
+        scores = window.in_units_of(width)
+        odds = 0.3 * odds + 0.7 * contrast(scores[first:at], scores[at:stop], window.weights[first:stop])[1]
+    return report(window, first, at, stop, before, after, noise, evidence, odds)
+
+
+def report(
+    window: Window,
+    first: int,
+    at: int,
+    stop: int,
+    before: float,
+    after: float,
+    noise: float,
+    evidence: float,
+    odds: Floats,
+) -> Step | None:
+    """`odds` has the log odds of each run from `first` to `stop` being on the old level."""
+    threshold = raised_for_noise(window.settings.threshold, before, noise)
     if not passes(threshold, before, after):
         return None
-    low, best, high = _locate(window, max(first, at - NEAR), at, min(stop, at + NEAR), before, after)
+    low, best, high = _locate(window, first, stop, odds)
     switch = next((switch for switch in window.switches if low - 2 <= switch <= high + 2), None)
     if switch is not None:
         low = best = high = switch
-    weights = window.weights[max(first, at - NEAR) : at].sum(), window.weights[at : min(stop, at + NEAR)].sum()
-    margin = 2.2 * noise * math.sqrt(1 / weights[0] + 1 / weights[1])
+    margin = 2.2 * noise * math.sqrt(1 / window.weights[first:at].sum() + 1 / window.weights[at:stop].sum())
     start, end, likeliest, earliest, latest = window.runs[[low - 1, high, best, first, stop - 1]].tolist()
-    worse = (size > 0) == window.settings.lower_is_better
+    size = after - before
+    worse, by_machine = (size > 0) == window.settings.lower_is_better, switch is not None
     change = Change(
-        start, end, likeliest, "step", before, after, size - margin, size + margin, noise, threshold, worse,
-        by_machine=switch is not None,
-    )  # fmt: skip
+        start, end, likeliest, "step", before, after, size - margin, size + margin, noise, threshold, worse, by_machine
+    )
     return Step(change, evidence, earliest, latest)
 
 
@@ -76,8 +99,7 @@ def _levels(old: Floats, new: Floats) -> tuple[float, float]:
 
 def _t_score(window: Window, first: int, at: int, stop: int, size: float) -> tuple[float, float]:
     """The difference of the clipped means in standard errors, and the noise."""
-    # An outlier says no more against a step than a jump of the step's own size does.
-    jumps = np.minimum(window.jumps, CAP * abs(size)) * (SIGMA_PER_MEAN_JUMP / window.unit)
+    jumps = np.minimum(window.jumps, LARGEST_JUMP * abs(size)) * (SIGMA_PER_MEAN_JUMP / window.unit)
     context = jumps[max(0, at - CONTEXT) : at + CONTEXT]
     noise = (float(context.sum()) - float(jumps[at - 1])) / (len(context) - 1)
     if window.run_noise < window.noise:
@@ -105,13 +127,9 @@ def _order_evidence(old: Floats, new: Floats) -> float:
     return float(best + f[len(both)] - f[len(old)] - f[len(new)])
 
 
-def _locate(window: Window, first: int, at: int, stop: int, before: float, after: float) -> tuple[int, int, int]:
+def _locate(window: Window, first: int, stop: int, odds: Floats) -> tuple[int, int, int]:
     """The earliest, the likeliest and the latest first run of the new level."""
-    values = window.values[first:stop]
-    scale = max(window.unit, abs(after - before) / 100)
-    old, new = (np.log(NU + np.minimum(np.abs(values - level) / scale, 1e9) ** 2) for level in (before, after))
-    # Student's t, so that one outlier beside the step does not drag it along.
-    likelihood = ((NU + 1) / 2 * (new - old)).cumsum()[:-1]
+    likelihood = odds.cumsum()[:-1]
     if window.has_retriggers:
         likelihood -= WITHIN_PUSH_COST * ~window.new_push[first : stop - 1]
     chances = np.exp(likelihood - likelihood.max()).cumsum()

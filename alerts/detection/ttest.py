@@ -1,12 +1,13 @@
 """Perfherder's detector: a t-test between the windows before and after each push."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
-from alerts.detection import default
 from alerts.detection.model import Change, Detection, Floats, History, Ints
+from alerts.detection.profiles import profiles
 
 CRITICAL_T = 7
 INFINITE_T = 1000.0
@@ -27,19 +28,21 @@ class Score(NamedTuple):
 
 
 def detect(histories: Sequence[History]) -> list[Detection]:
-    detections = []
-    for history, other in zip(histories, default.detect(histories), strict=True):
-        test = _Test(history)
+    changes = []
+    for test in map(_Test, histories):
         test.extend(len(test.edges) - 1)
-        detections.append(Detection(list(test.changes.values()), other.profile))
-    return detections
+        changes.append(list(test.changes.values()))
+    described = profiles(histories, changes, raises_threshold=False)
+    return list(map(Detection, changes, described))
 
 
 def follow(history: History) -> Iterator[tuple[int, list[Change]]]:
     test = _Test(history)
+    shown: list[Change] = []
     for pushes in range(1, len(test.edges)):
         test.extend(pushes)
-        yield test.edges[pushes], list(test.changes.values())
+        if (changes := list(test.changes.values())) != shown:
+            yield test.edges[pushes], (shown := changes)
 
 
 class _Test:
@@ -49,12 +52,13 @@ class _Test:
         self.history = history
         self.edges: list[int] = [0, *(np.flatnonzero(np.diff(history.pushes)) + 1).tolist(), len(history.values)]
         self.ranks: Ints = np.repeat(np.arange(len(self.edges) - 1), np.diff(self.edges))
+        self._window = lru_cache(256)(self._summarise)  # A replay asks for the same back windows again.
         self.scores: dict[int, Score] = {}
         self.changes: dict[int, Change] = {}
 
     def extend(self, pushes: int) -> None:
         settings, edges = self.history.settings, self.edges
-        first = max(1, len(self.scores) + 1 - settings.fore_window)
+        first = max(1, len(self.scores) + 1 - settings.fore_window)  # Earlier fore windows were full already.
         for push in range(first, pushes):
             calm = self.scores[push - 1].calm if push > 1 else 0
             low, high = push, push
@@ -63,8 +67,7 @@ class _Test:
                 low -= 1
             while high < pushes and edges[high] - edges[push] < settings.fore_window:
                 high += 1
-            back = self._window(low, push, self.ranks[edges[low] : edges[push]] - low + 1)
-            fore = self._window(push, high, high - self.ranks[edges[push] : edges[high]])
+            back, fore = self._window(low, push, True), self._window(push, high, False)
             gap = abs(fore.weighted_mean - back.weighted_mean)
             error = (back.variance / back.runs + fore.variance / fore.runs) ** 0.5
             t = gap / error if error else INFINITE_T * (gap > 0)
@@ -74,7 +77,10 @@ class _Test:
             if change := self._change(push):
                 self.changes[push] = change
 
-    def _window(self, low: int, high: int, weights: Ints) -> Window:
+    def _summarise(self, low: int, high: int, is_back: bool) -> Window:
+        """Pushes weigh more the nearer they are to the one that is tested."""
+        ranks = self.ranks[self.edges[low] : self.edges[high]]
+        weights = ranks - low + 1 if is_back else high - ranks
         values: Floats = self.history.values[self.edges[low] : self.edges[high]]
         centre = values[0] + (values - values[0]) @ weights / weights.sum()
         variance = ((values - centre) ** 2).sum() / max(len(values) - 1, 1)
@@ -88,7 +94,7 @@ class _Test:
             return None
         threshold, size = settings.threshold, fore.mean - back.mean
         amount = abs(size) if threshold.kind == "absolute" else 100 * abs(size) / back.mean if back.mean else 0
-        if threshold.kind == "off" or amount < threshold.amount:
+        if threshold.kind == "off" or not size or amount < threshold.amount:
             return None
         at, margin = self.edges[push], 2 * (back.variance / back.runs + fore.variance / fore.runs) ** 0.5
         worse = (size > 0) == settings.lower_is_better

@@ -8,8 +8,9 @@ from alerts.detection.model import Floats, History
 from alerts.detection.robust import mean, noise_of, running_median
 
 SHORTEST_LEVEL = 4  # Runs. Anything shorter is a spike.
-CLIP = 3.0  # Standard deviations from the running median.
-PENALTY = 30.0  # What one more level must explain, in squared standard deviations.
+CLIP = 2.5  # Standard deviations from the running median.
+PENALTY = 50.0  # What one more level must explain, in squared standard deviations.
+MODAL = 8.0  # The 85th percentile of the jumps over the 25th. In normal noise it is 4.5.
 
 
 class Window:
@@ -45,6 +46,15 @@ class Window:
             return [0, len(self)]
         search = ruptures.KernelCPD(kernel="linear", min_size=SHORTEST_LEVEL).fit(self.scores)
         return [0, *map(int, search.predict(pen=self.penalty))]
+
+    def mode_width(self) -> float:
+        """The noise within a mode, from the small jumps that stay in it. 0 unless there are modes or many outliers."""
+        jumps = np.sort(self.jumps[self.new_push] if self.new_push.sum() >= 40 else self.jumps)
+        small, large = float(jumps[len(jumps) // 4]), float(jumps[17 * len(jumps) // 20])
+        return 1.5 * small if large > MODAL * small else 0.0
+
+    def in_units_of(self, width: float) -> Floats:
+        return np.clip(self.values - self.centre, -1e6 * width, 1e6 * width) / width
 
     def _weigh_retriggers(self) -> None:
         """Runs of one push share its build, so they count for less where pushes differ more than their runs do."""

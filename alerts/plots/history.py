@@ -1,0 +1,86 @@
+"""A Bokeh figure of one history with its changes, and a page of such figures that needs no network."""
+
+import json
+from collections.abc import Sequence
+from html import escape
+
+import numpy as np
+from bokeh.embed import json_item
+from bokeh.models import BoxAnnotation, ColumnDataSource, CustomJSTickFormatter, HoverTool
+from bokeh.palettes import Category10
+from bokeh.plotting import figure
+from bokeh.resources import Resources
+from bokeh.transform import linear_cmap
+
+from alerts.detection.model import Change, History
+from alerts.plots.levels import levels_between
+
+WORSE, BETTER, HARDWARE, LEVEL = "#c62828", "#2e7d32", "#757575", "#212121"
+MACHINE_COLOURS = [Category10[10][index] for index in (0, 1, 4, 5, 6, 8, 9)]  # Red and green mean something else.
+HEIGHT = 260
+
+
+def history_figure(history: History, changes: Sequence[Change], revisions: Sequence[str], unit: str = "") -> figure:
+    """Runs by push and coloured by machine model, the levels, and each change's range. `revisions` is per run."""
+    _, firsts, x = np.unique(history.pushes, return_index=True, return_inverse=True)
+    plot = figure(height=HEIGHT, sizing_mode="stretch_width", tools="xpan,box_zoom,xwheel_zoom,reset,save")
+    plot.toolbar.logo = None
+    plot.yaxis.axis_label = unit.replace("$$", "$ $").replace("\\", "")  # Bokeh would read these as TeX.
+    machines = np.unique(history.machines, return_inverse=True)[1] % len(MACHINE_COLOURS)
+    source = ColumnDataSource(
+        {"x": x.astype(np.int32), "y": history.values, "machine": machines.astype(np.int8), "revision": list(revisions)}
+    )
+    colour = linear_cmap("machine", MACHINE_COLOURS, 0, len(MACHINE_COLOURS))
+    runs = plot.scatter("x", "y", source=source, size=4, color=colour, alpha=0.6)
+    plot.add_tools(HoverTool(renderers=[runs], tooltips=[("Revision", "@revision"), ("Value", "@y")]))
+    plot.xaxis.formatter = CustomJSTickFormatter(
+        args={"source": source, "firsts": firsts.astype(np.int32)},
+        code="return (source.data.revision[firsts[tick]] ?? '').slice(0, 12)",
+    )
+    spans = [(int(x[change.start]), int(x[change.end]), change.kind == "drift") for change in changes]
+    if lines := levels_between(x, history.values, spans):
+        x0, x1, y0, y1 = map(list, zip(*lines, strict=True))
+        plot.segment(x0, y0, x1, y1, color=LEVEL, line_width=1.5)
+    for change, (left, right, _) in zip(changes, spans, strict=True):
+        shade = HARDWARE if change.by_machine else WORSE if change.is_regression else BETTER
+        plot.add_layout(
+            BoxAnnotation(left=left, right=right, fill_color=shade, fill_alpha=0.15, line_color=shade, line_alpha=0.7)
+        )
+    return plot
+
+
+def page(title: str, summary: str, sections: Sequence[tuple[str, Sequence[str], figure]]) -> str:
+    """Each section is a heading, lines of text and a figure. A figure is drawn when it scrolls into view."""
+    body = []
+    for number, (heading, lines, plot) in enumerate(sections):
+        item = json.dumps(json_item(plot)).replace("<", "\\u003c")
+        body.append(
+            f"<section><h2>{escape(heading)}</h2>{''.join(f'<p>{escape(line)}</p>' for line in lines)}"
+            f'<div class="graph" id="graph-{number}"></div><script type="application/json">{item}</script></section>'
+        )
+    bokeh = Resources(mode="inline", components=["bokeh"]).render_js()
+    return _PAGE.format(title=escape(title), summary=escape(summary), bokeh=bokeh, body="\n".join(body), height=HEIGHT)
+
+
+_PAGE = """<!doctype html>
+<html lang="en"><head><meta charset="utf-8"><title>{title}</title><link rel="icon" href="data:,">
+<meta name="viewport" content="width=device-width">
+<style>
+body {{ font: 15px/1.4 system-ui, sans-serif; max-width: 70rem; margin: 2rem auto; padding: 0 1rem; color: #212121 }}
+h2 {{ font-size: 1.1rem; margin: 2rem 0 .3rem; overflow-wrap: anywhere }}
+section p {{ margin: .1rem 0 }}
+.graph {{ height: {height}px; margin-top: .5rem }}
+</style>{bokeh}</head>
+<body><h1>{title}</h1><p>{summary}</p>
+<p>Red marks the range of a regression, green of an improvement, grey of a change of hardware.</p>
+{body}
+<script>
+const watcher = new IntersectionObserver(entries => {{
+  for (const {{target, isIntersecting}} of entries) if (isIntersecting) {{
+    watcher.unobserve(target);
+    Bokeh.embed.embed_item(JSON.parse(target.nextElementSibling.textContent), target.id);
+  }}
+}}, {{rootMargin: "600px"}});
+document.querySelectorAll(".graph").forEach(graph => watcher.observe(graph));
+</script></body></html>
+"""

@@ -1,0 +1,47 @@
+"""The promises that let the service, the replay and a batch take shortcuts and still agree."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from alerts.detection import DETECTORS, detect, reach
+from alerts.detection.detectors import load
+from tests.alerts.detection.series import eventful, history, part
+
+
+def shifted(change, by):
+    return replace(change, start=change.start + by, end=change.end + by, likeliest=change.likeliest + by)
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_a_change_depends_only_on_the_pushes_within_reach(seed):
+    whole = eventful(seed, 1100)
+    pushes, limit = whole.pushes, reach("default", whole.settings)
+    expected = detect([whole])[0].changes
+    assert expected
+    for change in expected:
+        begins = pushes[change.start if change.kind == "drift" else change.end]
+        first, stop = pushes.searchsorted([begins - limit, pushes[change.end] + limit + 1]).tolist()
+        assert change in [shifted(it, first) for it in detect([part(whole, first, stop)])[0].changes]
+    for cut in (37, 250, 501):
+        first = int(pushes.searchsorted(cut))
+        for change in (shifted(it, first) for it in detect([part(whole, first, None)])[0].changes):
+            assert change in expected or pushes[change.start if change.kind == "drift" else change.end] < cut + limit
+
+
+@pytest.mark.parametrize("detector", DETECTORS)
+@pytest.mark.parametrize("seed", range(6))
+def test_following_a_history_equals_detecting_after_every_push(seed, detector):
+    whole = eventful(seed, 280 if detector == "default" else 140)
+    followed, shown = dict(load(detector).follow(whole)), []
+    stops = (np.flatnonzero(np.diff(whole.pushes, append=-1)) + 1).tolist()
+    for stop, found in zip(stops, detect([part(whole, 0, stop) for stop in stops], detector), strict=True):
+        shown = followed.get(stop, shown)
+        assert shown == found.changes
+
+
+def test_histories_in_a_batch_do_not_touch_each_other():
+    batch = [eventful(seed, count) for seed in range(25) for count in (0, 3, 14, 75, 300)]
+    batch[7] = history(batch[4].values * 1e15)
+    assert detect(batch) == [detect([each])[0] for each in batch]
