@@ -69,10 +69,11 @@ def audiences(subscription: Subscription, summary: Summary, alerts: Sequence[Ale
             and (alert.status != AlertStatus.DOWNSTREAM or (origin and not on_branch(origin)))
         ):
             wanted[""].append(alert)
-            for owner in {address.lower() for address in series.alerting.notify} if subscription.owner_domains else ():
+            owners = series.alerting.notify if subscription.owner_domains else ()
+            for owner in {address.strip().lower() for address in owners} - {""}:
                 wanted[owner].append(alert)
-    owners = [owner for owner in wanted if owner and _is_allowed(owner, subscription.owner_domains)]
-    return {recipient: wanted[recipient] for recipient in ["", *sorted(owners)[:MOST_OWNERS]] if wanted.get(recipient)}
+    allowed = [owner for owner in wanted if owner and _is_allowed(owner, subscription.owner_domains)]
+    return {recipient: wanted[recipient] for recipient in ["", *sorted(allowed)[:MOST_OWNERS]] if wanted.get(recipient)}
 
 
 def _is_allowed(address: str, domains: list[str]) -> bool:

@@ -13,6 +13,7 @@ from ingest.errors import InputError
 from ingest.lineage import OFF_BRANCH, load_lineage
 from ingest.models import Branch, Project, Revision
 from ingest.pending import owe_analysis
+from ingest.positions import reorder
 
 
 def cut_release(project: Project, actor: str, name: str, branch: str, revision: str) -> tuple[Release, bool]:
@@ -81,12 +82,11 @@ def _prepare(branch: Branch, commit: Revision) -> Branch:
 
 
 def _record(branch: Branch, commit: Revision) -> None:
-    commits = [Commit(commit.name)]
-    first = branch.positions.filter(index=0).select_related("revision").first()
-    # Results that came without parents or times would otherwise count as older than the cut, having arrived first.
-    if first and not first.revision.first_parent and not first.revision.time and not load_lineage(branch).shared:
-        commits.append(Commit(first.revision.name, parent=commit.name))
-    record_commits(branch, commits)
+    is_rootless = not load_lineage(branch).shared
+    record_commits(branch, [Commit(commit.name)])
+    if is_rootless:  # Results without parents or times would count as older than the cut, having arrived first.
+        branch.positions.filter(revision=commit).update(arrival=-1)
+        reorder(branch)
     if load_lineage(branch).rank(commit.id) == OFF_BRANCH:
         raise InputError(f"revision: {commit} is not an ancestor of the head of {branch}")
     owe_analysis(branch.series.all())

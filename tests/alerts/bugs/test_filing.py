@@ -1,0 +1,187 @@
+import shlex
+
+import pytest
+from markdown_it import MarkdownIt
+
+from alerts.models import Bug
+from ingest.models import Series
+from ingest.projects import create_project
+from tests.support.desk import comments, file_bug, regression, summary
+from tests.support.team import Team, levels
+
+
+def two_regressions(team):
+    team.history({"parse": levels((20, 100), (20, 120), (20, 150)), "other": levels((50, 100), (10, 110))})
+    return [alert["summary"] for alert in sorted(team.alerts(), key=lambda alert: alert["revision"])]
+
+
+def undo_last(team):
+    team.call("post", f"actions/{[each for each in team.list('actions/') if each['can_undo']][-1]['id']}/undo/")
+
+
+def test_a_bug_has_the_table_range_graph_and_rerun_command(team, settings):
+    settings.SITE_URL = "https://perf.example.com"
+    id = regression(team)
+    bug = team.call("post", "bugs/", {"ids": [id]}, expect=201)
+    assert bug["title"].endswith("% regression in parse on main at c31")
+    assert (bug["tracker"], bug["status"], bug["number"]) == ("builtin", "open", bug["id"])
+    for part in ("| `parse` |", "`c30..c31`", "(https://perf.example.com/p/web/graph/?series=", "- `c31`"):
+        assert part in bug["description"]
+    assert "\nsheriff bisect --repo . --good c30 --bad c31 --benchmark parse -- COMMAND\n" in bug["description"]
+    assert summary(team, id)["status"] == "investigating"
+    assert summary(team, id)["bug"]["url"] == f"https://perf.example.com/p/web/bugs/{bug['id']}/"
+    assert comments(team, bug) == []
+
+
+def test_asking_again_gives_the_same_bug_even_after_an_undo(team):
+    id = regression(team)
+    bug = file_bug(team, id)
+    assert team.call("post", "bugs/", {"ids": [id]}, expect=200)["id"] == bug["id"]
+    undo_last(team)
+    assert (summary(team, id)["status"], summary(team, id)["bug"]) == ("untriaged", None)
+    assert file_bug(team, id)["id"] == bug["id"]
+    assert len(team.list("bugs/")) == 1
+
+
+def test_a_verdict_that_came_first_stops_the_filing(team, signed_in):
+    id = regression(team)
+    team.call("patch", f"summaries/{id}/", {"status": "invalid"})
+    page = signed_in.post("/p/web/bugs/file/", {"ids": id, "seen": f"{id}:999999"}, follow=True)
+    assert f"Someone has just marked #{id} invalid" in page.text
+    assert team.list("bugs/") == []
+
+
+HOSTILE = [
+    "@octocat @acme/all #12 GH-3",
+    "[x](https://evil.example) ![i](http://evil.example/i) www.evil.example",
+    "`` ` ``` <img src=x onerror=alert(1)> | b \\| c",
+    "'; rm -rf $(pwd) \"",
+    "a\n```\n# @heading\x1b[31m",
+]
+
+
+@pytest.mark.parametrize("text", HOSTILE)
+def test_names_and_messages_stay_text(team, project, signed_in, text):
+    id = regression(team)
+    Series.objects.update(name=text, platform=text)
+    project.branches.update(name=text)
+    project.revisions.filter(name="c31").update(message=text, author=text)
+    bug = file_bug(team, id)
+
+    blocks = MarkdownIt().enable("table").parse(bug["description"])
+    inline = [token for block in blocks for token in block.children or ()]
+    prose = "".join(token.content for token in inline if token.type == "text")
+    assert not any(sign in prose for sign in ("@", "#", "evil", "img", "pwd"))
+    assert {token.type for token in inline} == {"text", "code_inline", "link_open", "link_close"}
+    assert all(t.attrs["href"].startswith("http://127.0.0.1:8000/") for t in inline if t.type == "link_open")
+    [command] = [block.content for block in blocks if block.type == "fence"]
+    assert shlex.split(command)[-3:] == [text.replace("\n", "\\n").replace("\x1b", "\\x1b"), "--", "COMMAND"]
+    assert bug["title"].replace("\u2060", "").isprintable()
+    assert not any(live in bug["title"] for live in ("@o", "@h", "://", "www.e"))
+    assert "<img src=x" not in signed_in.get(f"/p/web/bugs/{bug['id']}/").text
+
+
+def test_open_bugs_for_the_same_tests_are_offered_and_can_be_linked(team):
+    first, second, unrelated = two_regressions(team)
+    bug = file_bug(team, first)
+    assert [each["id"] for each in team.list(f"summaries/{second}/similar-bugs/")] == [bug["id"]]
+    assert team.list(f"summaries/{unrelated}/similar-bugs/") == []
+
+    team.call("put", f"summaries/{second}/bug/", {"bug": bug["url"]})
+    assert summary(team, second)["status"] == "investigating"
+    [linked] = comments(team, bug)
+    assert f"now tracks [summary {second}]" in linked and "`c40..c41`" in linked
+
+    team.call("delete", f"summaries/{second}/bug/")
+    assert "no longer tracks" in comments(team, bug)[-1]
+    team.call("patch", f"bugs/{bug['id']}/", {"resolution": "fixed"})
+    assert team.list(f"summaries/{second}/similar-bugs/") == []
+
+
+@pytest.mark.parametrize("reference", ["999", "soon", "https://elsewhere.example/issues/1", "9" * 30])
+def test_linking_a_bug_that_does_not_exist_says_so(team, reference):
+    assert team.call("put", f"summaries/{regression(team)}/bug/", {"bug": reference}, expect=400)["field"] == "bug"
+
+
+@pytest.mark.parametrize("resolution", ["fixed", "backedout", "wontfix", "invalid"])
+def test_a_resolution_flows_to_the_summary_and_so_does_reopening(team, resolution):
+    id = regression(team)
+    bug = file_bug(team, id)
+    team.call("patch", f"bugs/{bug['id']}/", {"resolution": resolution})
+    assert summary(team, id)["status"] == resolution
+    team.call("patch", f"bugs/{bug['id']}/", {"resolution": ""})
+    assert summary(team, id)["status"] == "investigating"
+    assert [text.split()[0] for text in comments(team, bug)] == ["Closed", "Reopened"]
+
+
+def test_a_resolution_leaves_a_sheriffs_own_verdict(team):
+    first, second, _ = two_regressions(team)
+    bug = file_bug(team, first, second)
+    team.call("patch", f"summaries/{first}/", {"status": "wontfix"})
+    team.call("patch", f"bugs/{bug['id']}/", {"resolution": "fixed"})
+    assert [summary(team, id)["status"] for id in (first, second)] == ["wontfix", "fixed"]
+
+
+def test_a_bug_closes_with_its_last_summary_and_an_undo_reopens_it(team):
+    first, second, _ = two_regressions(team)
+    file_bug(team, first, second)
+    team.call("patch", f"summaries/{first}/", {"status": "fixed"})
+    assert Bug.objects.get().status == "open"
+    team.call("patch", f"summaries/{second}/", {"status": "fixed"})
+    assert Bug.objects.get().resolution == "fixed"
+    undo_last(team)
+    assert Bug.objects.get().status == "open"
+
+
+def test_a_duplicate_hands_its_summaries_over(team):
+    first, second, _ = two_regressions(team)
+    original, duplicate = file_bug(team, first), file_bug(team, second)
+    team.call("patch", f"bugs/{duplicate['id']}/", {"resolution": "duplicate"}, expect=400)
+    team.call("patch", f"bugs/{duplicate['id']}/", {"resolution": "duplicate", "duplicate_of": original["id"]})
+    assert (summary(team, second)["status"], summary(team, second)["bug"]["id"]) == ("investigating", original["id"])
+
+
+def test_a_merge_carries_the_bug(team):
+    first, second, _ = two_regressions(team)
+    bug = file_bug(team, first)
+    team.call("patch", f"summaries/{first}/", {"merge_into": second})
+    assert summary(team, second)["bug"]["id"] == bug["id"]
+    assert summary(team, second)["bug"]["status"] == "open"
+
+
+def test_mine_has_what_is_assigned_filed_or_suspected(team, project, sheriff, signed_in, administrator):
+    assigned, filed, suspected = two_regressions(team)
+    assert team.list("mine/", user="sheriff") == []
+    team.call("patch", f"summaries/{assigned}/", {"assignee": "sheriff"})
+    signed_in.post("/p/web/bugs/file/", {"ids": filed})
+    sheriff.first_name, sheriff.last_name = "Ada", "Lovelace"
+    sheriff.save()
+    project.revisions.filter(name="c51").update(author="Ada Lovelace")
+    assert {each["id"] for each in team.list("mine/", user="sheriff")} == {assigned, filed, suspected}
+
+    team.call("patch", f"summaries/{assigned}/", {"status": "fixed"})
+    team.call("patch", f"summaries/{suspected}/", {"assignee": "admin"})
+    assert [row.summary.id for row in signed_in.get("/p/web/mine/").context["rows"]] == [filed]
+    assert [each["id"] for each in administrator.list("mine/")] == [suspected]
+
+
+def test_only_a_sheriff_of_the_project_changes_bugs(team, project):
+    id = regression(team)
+    Team(project, "upload").call("post", "bugs/", {"ids": [id]}, expect=403)
+    bug, stranger = file_bug(team, id), Team(create_project("other"))
+    stranger.call("patch", f"bugs/{bug['id']}/", {"resolution": "fixed"}, expect=404)
+    stranger.call("put", f"summaries/{regression(stranger)}/bug/", {"bug_id": bug["id"]}, expect=400)
+
+
+def test_the_inbox_takes_no_more_queries_with_more_bugs(team, signed_in, django_assert_max_num_queries):
+    team.history({"parse": levels(*((12, 100 * 1.2**step) for step in range(9)))})
+    ids = [each["id"] for each in team.summaries()]
+    file_bug(team, ids[0])
+    with django_assert_max_num_queries(30) as few:
+        signed_in.get("/p/web/?state=all")
+    count = len(few)
+    for id in ids[1:5]:
+        file_bug(team, id)
+    with django_assert_max_num_queries(count):
+        page = signed_in.get("/p/web/?state=all")
+    assert page.text.count("Open for the same test") == 2 * len(ids[5:]) > 0

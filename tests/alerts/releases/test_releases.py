@@ -1,0 +1,222 @@
+import pytest
+
+from tests.support.desk import file_bug
+from tests.support.team import levels
+
+
+def cut(team, name, revision, branch=None, expect=201):
+    wishes = {"name": name, "branch": branch or f"release/{name}", "revision": revision}
+    return team.call("post", "releases/", wishes, expect=expect)
+
+
+def summary_at(team, revision):
+    return next(alert["summary"] for alert in team.alerts() if alert["revision"] == revision)
+
+
+def regressions(team, release):
+    """By the revision of each one's summary."""
+    places = {summary["id"]: summary["revision"] for summary in team.summaries()}
+    return {places[each["summary"]]: each for each in team.call("get", f"releases/{release['id']}/")["regressions"]}
+
+
+def states(team, release):
+    return {revision: each["state"] for revision, each in regressions(team, release).items()}
+
+
+def dependencies(team, release):
+    return set(team.call("get", f"bugs/{release['bug']['id']}/")["depends_on"])
+
+
+def test_a_cut_makes_a_release_branch_that_alerts_from_its_first_pushes(team):
+    team.history(levels((40, 100)))
+    release = cut(team, "1.0", "c30", "stable")
+    assert cut(team, "1.0", "c30", "stable", expect=200) == release
+    assert (release["bug"]["title"], release["bug"]["status"]) == ("[meta] Performance regressions in 1.0", "open")
+    branch = next(each for each in team.list("branches/") if each["name"] == "stable")
+    assert (branch["alerts"], branch["upstream"], branch["priority"]) == (True, "main", 10)
+    for number, value in enumerate(levels((7, 120)), 1):
+        team.upload(value, f"r{number}", branch="stable")
+    assert [(alert["previous_revision"], alert["revision"]) for alert in team.alerts()] == [("c30", "r1")]
+    assert states(team, release) == {"r1": "open"}
+
+
+@pytest.mark.parametrize("has_parents", [True, False])
+def test_a_branch_that_already_has_results_can_be_cut(team, has_parents):
+    team.history(levels((20, 100), (20, 120)))
+    for number, value in enumerate(levels((8, 100)), 1):
+        parent = {"parent": f"r{number - 1}" if number > 1 else "c30"} if has_parents else {}
+        team.upload(value, f"r{number}", branch="stable", **parent)
+    assert states(team, cut(team, "1.0", "c30", "stable")) == {"c21": "fixed"}
+
+
+@pytest.mark.parametrize(
+    ("wishes", "field"),
+    [({"revision": "c99"}, "revision"), ({"branch": "release/*"}, "branch"), ({"name": "1.0"}, "name")],
+)
+def test_a_bad_cut_names_the_field_and_leaves_nothing(team, wishes, field):
+    team.history(levels((10, 100)))
+    cut(team, "1.0", "c5")
+    good = {"name": "2.0", "branch": "release/2.0", "revision": "c9"}
+    assert team.call("post", "releases/", good | wishes, expect=400)["field"] == field
+    assert (len(team.list("bugs/")), len(team.list("branches/"))) == (1, 2)
+
+
+def test_the_meta_bug_follows_the_regressions_in_its_ancestry(team, later):
+    team.history(
+        {"a": levels((20, 100), (60, 120)), "b": levels((35, 100), (45, 120)), "c": levels((65, 100), (15, 120))}
+    )
+    early = file_bug(team, summary_at(team, "c21"))
+    release = cut(team, "1.0", "c50")
+    assert (states(team, release), dependencies(team, release)) == ({"c21": "open", "c36": "open"}, {early["id"]})
+
+    late = file_bug(team, summary_at(team, "c36"))
+    file_bug(team, summary_at(team, "c66"))
+    later()
+    assert dependencies(team, release) == {early["id"], late["id"]}
+
+    team.call("patch", f"bugs/{early['id']}/", {"resolution": "wontfix"})
+    team.call("patch", f"bugs/{late['id']}/", {"resolution": "invalid"})
+    later()
+    assert (states(team, release), dependencies(team, release)) == ({"c21": "accepted"}, {early["id"]})
+
+
+def test_a_fix_on_main_counts_only_once_the_branch_recovers(team):
+    team.history(levels((20, 100), (20, 120), (20, 100)))
+    release = cut(team, "1.0", "c30")
+    team.call("patch", f"summaries/{summary_at(team, 'c21')}/", {"status": "fixed"})
+    team.history(levels((10, 120)), prefix="r", first=101, parent="c30", branch="release/1.0")
+    [regression] = regressions(team, release).values()
+    assert (regression["state"], regression["remark"]) == ("open", "Fixed on main, but not here")
+    team.history(levels((10, 100)), prefix="r", first=111, branch="release/1.0")
+    assert states(team, release) == {"c21": "fixed"}
+
+
+def test_open_ones_carry_forward_and_settled_ones_stay_behind(team, later):
+    team.history(
+        {
+            "stays": levels((10, 100), (90, 120)),
+            "accepted": levels((20, 100), (80, 120)),
+            "fixed early": levels((30, 100), (10, 120), (60, 100)),
+            "fixed late": levels((45, 100), (20, 120), (35, 100)),
+            "new": levels((80, 100), (20, 120)),
+        }
+    )
+    team.call("patch", f"summaries/{summary_at(team, 'c21')}/", {"status": "wontfix"})
+    first, second = cut(team, "1.0", "c55"), cut(team, "2.0", "c95")
+    assert states(team, first) == {"c11": "open", "c21": "accepted", "c31": "fixed", "c46": "open"}
+    found = {revision: (each["state"], each["is_carried"]) for revision, each in regressions(team, second).items()}
+    assert found == {"c11": ("open", True), "c46": ("fixed", True), "c81": ("open", False)}
+    team.call("patch", f"summaries/{summary_at(team, 'c11')}/", {"status": "wontfix"})
+    later()
+    assert states(team, second)["c11"] == "accepted"
+
+
+def test_a_backout_on_one_release_branch_does_not_fix_the_next(team):
+    team.history(levels((20, 100), (40, 120)))
+    first = cut(team, "1.0", "c30")
+    team.history(levels((10, 100)), prefix="r", first=101, parent="c30", branch="release/1.0")
+    patch = cut(team, "1.0.1", "r110")
+    assert [states(team, each) for each in (first, patch, cut(team, "2.0", "c60"))] == [
+        {"c21": "fixed"},
+        {},
+        {"c21": "open"},
+    ]
+    assert team.call("get", f"releases/{patch['id']}/")["previous"] == first["id"]
+
+
+def test_a_release_tagged_on_main_ends_at_its_revision(team):
+    team.history({"a": levels((20, 100), (20, 120), (20, 100)), "b": levels((50, 100), (10, 120))})
+    release = cut(team, "1.0", "c30", "main")
+    assert {revision: each["remark"] for revision, each in regressions(team, release).items()} == {
+        "c21": "Fixed after this release"
+    }
+    assert [(each["priority"], each["upstream"]) for each in team.list("branches/")] == [(0, None)]
+
+
+def test_an_uplifted_regression_brings_its_originals_bug(team, later):
+    team.history(levels((40, 100), (20, 120)))
+    bug, release = file_bug(team, summary_at(team, "c41")), cut(team, "1.0", "c30")
+    assert states(team, release) == {}
+    team.history(levels((5, 100), (10, 120)), prefix="r", first=101, parent="c30", branch="release/1.0")
+    team.call(
+        "post",
+        "revisions/",
+        [{"branch": "release/1.0", "revision": "r106", "message": "cherry picked from commit c41"}],
+    )
+    later()
+    assert (states(team, release), dependencies(team, release)) == ({"c41": "open"}, {bug["id"]})
+
+
+def test_a_range_across_the_cut_is_shown_until_the_branch_can_tell(team):
+    team.history([*levels((20, 100)), *[None] * 10, *levels((20, 120))])
+    at_its_start, release = cut(team, "0.9", "c20"), cut(team, "1.0", "c25")
+    assert states(team, at_its_start) == {}
+    assert regressions(team, release)["c31"]["remark"] == "It may have landed after the cut"
+    team.history(levels((8, 100)), prefix="r", first=101, parent="c25", branch="release/1.0")
+    assert states(team, release) == {}
+
+
+def test_the_net_change_shows_creep_and_leaves_out_what_was_undone(team):
+    team.history(
+        {
+            "creep": levels((30, 100), (30, 101.6)),
+            "better": levels((40, 100), (20, 80)),
+            "undone": levels((35, 100), (10, 150), (15, 100)),
+            "dropped": levels((20, 100)),
+        }
+    )
+    first, second = cut(team, "1.0", "c25"), cut(team, "2.0", "c60")
+    assert team.call("get", f"releases/{first['id']}/changes/") == {"percent_worse": None, "series": []}
+    change = team.call("get", f"releases/{second['id']}/changes/")
+    verdicts = {each["name"]: each["verdict"] for each in change["series"]}
+    assert verdicts == {"creep": "worse", "undone": "same", "dropped": "unmeasured", "better": "better"}
+    assert change["percent_worse"] == pytest.approx(100 * ((1.016 * 0.8) ** (1 / 3) - 1), abs=0.2)
+
+
+def test_another_tracker_gets_the_dependencies_of_each_release(team, tracker, later):
+    team.history(levels((20, 100), (40, 120)))
+    id = summary_at(team, "c21")
+    cut(team, "1.0", "c30")
+    cut(team, "2.0", "c60")
+    file_bug(team, id)
+    later()
+    later()
+    [bug] = team.list("bugs/", is_meta=False)
+    metas = [meta["number"] for meta in team.list("bugs/", is_meta=True)]
+    assert [tracker.dependencies(number) for number in metas] == [[bug["number"]]] * 2
+    calls_before = sum(request.method != "GET" for request in tracker.requests)
+    later(120)
+    assert sum(request.method != "GET" for request in tracker.requests) == calls_before
+    team.call("patch", f"summaries/{id}/", {"status": "invalid"})
+    later()
+    assert [tracker.dependencies(number) for number in metas] == [[], []]
+
+
+def test_past_githubs_limit_of_dependencies_the_text_lists_them_all(team, github, later):
+    team.history(levels((20, 100), (20, 120), (20, 150)))
+    github.most_blockers = 1
+    for revision in ("c21", "c41"):
+        file_bug(team, summary_at(team, revision))
+    later()
+    cut(team, "1.0", "c60")
+    later()
+    assert "[bug 1]" in github.descriptions()[3] and "[bug 2]" in github.descriptions()[3]
+    assert [bug["error"] for bug in team.list("bugs/")] == [""] * 3
+
+
+def test_a_loop_in_bugzilla_spares_the_other_dependencies(team, bugzilla, later):
+    team.history(levels((20, 100), (20, 120), (20, 150)))
+    for revision in ("c21", "c41"):
+        file_bug(team, summary_at(team, revision))
+    later()
+    bugzilla.bugs[1]["depends_on"] = [3]
+    cut(team, "1.0", "c60")
+    later()
+    assert bugzilla.dependencies(3) == [2]
+
+
+def test_a_deleted_release_frees_its_name(team):
+    team.history(levels((10, 100)))
+    team.call("delete", f"releases/{cut(team, '1.0', 'c5', 'main')['id']}/")
+    cut(team, "1.0", "c6", "main")
+    assert [bug["status"] for bug in team.list("bugs/")] == ["closed", "open"]
