@@ -28,6 +28,11 @@ def wake_autopilot(**_: Any) -> None:
     tasks.autopilot.wake()
 
 
+@receiver(rerun_ended)
+def wake_publishing(**_: Any) -> None:
+    tasks.publishing.wake()
+
+
 @receiver(verdicts_wanted)
 def tell_verdicts(alert_ids: list[int], **_: Any) -> dict[int | None, str]:
     return {

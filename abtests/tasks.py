@@ -1,5 +1,6 @@
 """The background work of this app."""
 
+from abtests.pulls.chore import publishing as publishing
 from abtests.reruns.autopilot import steer
 from abtests.reruns.launching import Launcher
 from ingest.chores import Chore

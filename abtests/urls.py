@@ -1,6 +1,6 @@
 from django.urls import path
 
-from abtests.views import reruns, suites
+from abtests.views import compare, experiments, reruns, suites
 
 urlpatterns = [
     path("reruns/", reruns.rerun_list, name="reruns"),
@@ -15,4 +15,11 @@ urlpatterns = [
     path("settings/suites/<id:id>/", suites.edit_suite, name="edit-suite"),
     path("settings/suites/<id:id>/delete/", suites.remove_suite, name="delete-suite"),
     path("settings/suites/autopilot/", suites.save_autopilot, name="save-autopilot"),
+    path("compare/", compare.compare, name="compare"),
+    path("compare/pulls/", compare.pull_list, name="pull-requests"),
+    path("compare/pulls/<id:number>/", compare.pull_request, name="pull-request"),
+    path("compare/experiments/", experiments.experiment_list, name="experiments"),
+    path("compare/experiments/<id:id>/", experiments.experiment, name="experiment"),
+    path("compare/experiments/<id:id>/figures/", experiments.figures, name="experiment-figures"),
+    path("compare/experiments/<id:id>/delete/", experiments.delete, name="delete-experiment"),
 ]

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from abtests.api import reruns, suites
+from abtests.api import comparisons, experiments, pulls, reruns, suites
 
 urlpatterns = [
     path("reruns/", reruns.Reruns.as_view()),
@@ -13,4 +13,10 @@ urlpatterns = [
     path("suites/", suites.Suites.as_view()),
     path("suites/<id:id>/", suites.SuiteDetail.as_view()),
     path("autopilot/", suites.AutopilotDetail.as_view()),
+    path("compare/", comparisons.Compare.as_view()),
+    path("checks/", pulls.Checks.as_view()),
+    path("pulls/", pulls.PullList.as_view()),
+    path("pulls/<id:number>/", pulls.PullReport.as_view()),
+    path("experiments/", experiments.Experiments.as_view()),
+    path("experiments/<id:id>/", experiments.ExperimentDetail.as_view()),
 ]

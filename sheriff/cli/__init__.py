@@ -20,6 +20,7 @@ COMMANDS = {
     "backup": "backup",
     "restore": "restore",
     "upload": "upload",
+    "check": "check",
     "runner": "runner",
     "read": "read",
     "detect": "detect",

@@ -8,7 +8,7 @@ import ssl
 import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from email.utils import parsedate_to_datetime
 from http.client import HTTPException
 from typing import Any, NamedTuple
@@ -86,6 +86,10 @@ class Connection:
             )
         return cls(url.rstrip("/").removesuffix("/api/v1"), token, project, retries)
 
+    def in_own_project(self) -> "Connection":
+        """A token belongs to one project, so that need not be named."""
+        return self if self.project else replace(self, project=self.get("")["results"][0]["name"])
+
     def get(self, path: str, query: Query | None = None) -> Any:
         return self.request("GET", path, query).body
 
@@ -103,7 +107,8 @@ class Connection:
         """`path` is below the project, such as "results/". Empty parameters are left out."""
         given = {name: value for name, value in (query or {}).items() if value not in (None, "")}
         project = quote(self.project, safe="", errors="replace")
-        address = f"{self.url}/api/v1/projects/{project}/{path}?{urlencode(given, errors='replace')}".rstrip("?")
+        below = f"{project}/{path}" if project else ""  # With no project, it is the list of them.
+        address = f"{self.url}/api/v1/projects/{below}?{urlencode(given, errors='replace')}".rstrip("?")
         headers = {"Authorization": f"Bearer {self.token}", "Accept": "application/json", "User-Agent": "sheriff"}
         if body is not None:
             headers["Content-Type"] = content_type
