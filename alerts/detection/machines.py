@@ -37,7 +37,7 @@ def _level(values: Floats, models: Ints) -> Floats:
     if len(firsts) == 1:
         return values
     groups = [np.flatnonzero(models == models[first]) for first in firsts[np.lexsort((firsts, -counts))]]
-    by_ratio = values.min() > 0  # A slower machine multiplies times.
+    by_ratio = values.min() > 1e-12 * abs(values.max())  # A slower machine multiplies times.
     levelled = np.log(values) if by_ratio else values.copy()
     original, placed = levelled.copy(), groups[0]
     for runs in groups[1:]:

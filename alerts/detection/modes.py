@@ -13,7 +13,7 @@ SHORTEST_LEVEL = 10  # Runs: fewer do not show where the modes are.
 NEAR = 40  # Runs on either side that are compared.
 PENALTY = 3.5  # In the kernel's units, where a run costs at most 1.
 LEAST_EVIDENCE = 19.0  # Log likelihood ratio.
-LEAST_SIZE = 2.5  # Widths of a mode.
+LEAST_SIZE = 2.0  # Widths of a mode.
 
 
 def find(window: Window, earliest: int, latest: int) -> list[Step]:

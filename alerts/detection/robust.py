@@ -24,7 +24,7 @@ def running_median(values: Floats, width: int) -> Floats:
 
 
 def noise_of(jumps: Floats) -> float:
-    """A standard deviation from absolute successive differences. The largest may be steps or outliers: they are capped."""
+    """A standard deviation from absolute successive differences. The largest, steps and outliers, are capped."""
     if not len(jumps):
         return 0.0
     ordered = np.sort(jumps)

@@ -36,10 +36,16 @@ def suspects(histories: Sequence[History]) -> list[list[int]]:
     machines = np.concatenate([history.machines for history in histories])
     ranks = np.cumsum((pushes != _earlier(pushes, 1)) | (age == 0))
     past = _past(values, age, ranks)
-    if len(switches := np.flatnonzero((machines != _earlier(machines, 1)) & (age > 0))):
+    if (switches := (machines != _earlier(machines, 1)) & (age > 0)).any():
         owners = np.repeat(np.arange(len(histories)), lengths)
         mixed = np.flatnonzero(np.isin(owners, owners[switches], kind="table"))
-        _compare_like_with_like(past, mixed[np.lexsort((machines[mixed], owners[mixed]))], values, machines, age, ranks)
+        order = mixed[np.lexsort((machines[mixed], owners[mixed]))]
+        last_switch = np.maximum.accumulate(np.where(switches, np.arange(len(values)), -1))[order]
+        # Only shortly after a switch, so that a distant one has no bearing.
+        chosen = (last_switch > order - age[order]) & (ranks[order] - ranks[last_switch] <= MEMORY)
+        known, own_past = _own_past(values[order], machines[order], owners[order], ranks[order])
+        for blind, own in zip(past, own_past, strict=True):
+            blind[order[chosen & known]] = own[chosen & known]
     bounds = np.array([[least(each.settings.threshold, level) for level in (0, 1)] for each in histories])
     fixed, share = bounds[:, 0], np.nan_to_num(bounds[:, 1]) - np.nan_to_num(bounds[:, 0])
     threshold = np.repeat(fixed, lengths) + np.repeat(share, lengths) * np.abs(past[2])
@@ -63,26 +69,21 @@ def _past(values: Floats, age: Ints, ranks: Ints) -> list[Floats]:
     return [previous, short, long, older, older[lagged]]
 
 
-def _compare_like_with_like(
-    past: list[Floats], order: Ints, values: Floats, machines: Ints, age: Ints, ranks: Ints
-) -> None:
-    """Takes the past of the runs in `order` from their own machine model, where that has run lately.
+def _own_past(values: Floats, machines: Ints, owners: Ints, ranks: Ints) -> tuple[Flags, list[Floats]]:
+    """Whether each run's machine model has run lately, and its past on that model. Runs come sorted by model.
 
     A model that has not is held against the others, so that a switch of hardware is noticed.
     """
-    own, rank, first = values[order], ranks[order], order - age[order]
-    track = np.cumsum((machines[order] != _earlier(machines[order], 1)) | (first != _earlier(first, 1)))
-    clock = rank + track * (ranks[-1] + 4 * LAG)  # Rises throughout, and leaves a long pause between tracks.
-    seen = np.arange(len(own)) - clock.searchsorted(clock - MEMORY)
+    track = np.cumsum((machines != _earlier(machines, 1)) | (owners != _earlier(owners, 1)))
+    clock = ranks + track * (ranks.max() + 4 * LAG)  # Rises throughout, and leaves a long pause between tracks.
+    seen = np.arange(len(values)) - clock.searchsorted(clock - MEMORY)
     known = seen >= SHORT
-    previous = _earlier(own, 1)
+    previous = _earlier(values, 1)
     short = _trailing(previous, SHORT)
     long = np.where(seen >= LONG, _trailing(previous, LONG), _trailing(previous, 2 * SHORT + 1))
     long = np.where(seen > 2 * SHORT, long, short)
     lagged = [clock.searchsorted(clock - lag) for lag in (LAG, 2 * LAG)]
-    older = [np.where(known[index], long[index], own[index]) for index in lagged]
-    for blind, alike in zip(past, [previous, short, long, *older], strict=True):
-        blind[order[known]] = alike[known]
+    return known, [previous, short, long, *(np.where(known[index], long[index], values[index]) for index in lagged)]
 
 
 def _flag(values: Floats, age: Ints, crowded: Flags, past: list[Floats], threshold: Floats) -> Flags:
@@ -106,6 +107,8 @@ def _flag(values: Floats, age: Ints, crowded: Flags, past: list[Floats], thresho
         drifting = (sign * (long - older) > drift_bar) & (sign * (older - oldest) > drift_bar)
         flags |= (out & ~_earlier(out, 1)) | (away & ~_lately(away | out, age)) | (sampled & drifting)
         flags |= (drifting & ~_lately(drifting, age)) | (sampled & away & ~_lately(out | ~away, age))
+        crept = sign * (long - older) > np.maximum(threshold, 1.3 * spread)
+        flags |= crept & ~_lately(crept | away | out, age) & ~away
         moving |= out | away
     mode_width = _trailing(jumps, 40, 10)
     strange = _strange(values, np.maximum(0.6 * threshold, 1.6 * mode_width)) & (age >= 40) & (spread > 4 * mode_width)

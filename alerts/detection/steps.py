@@ -15,7 +15,7 @@ NEAR = 24  # Runs on either side that give a step's size.
 CLOSE = 12  # Runs on either side that tell whether it is sharp.
 CONTEXT = 72  # Runs on either side that give the noise.
 LEAST_EVIDENCE = 21.0  # The t score times the root of the sharpness. People call a change clear from about here.
-LEAST_ORDER = 8.0  # Log likelihood ratio. Two levels of six runs that do not overlap just reach it.
+LEAST_ORDER = 6.9  # Log likelihood ratio. Two levels of five runs that do not overlap just reach it.
 LARGEST_JUMP = 2.0  # In sizes of the step: a wilder outlier says no more against it.
 TAIL_BEFORE, TAIL_AFTER = 0.02, 0.15  # The chances that the step lies outside its range.
 WITHIN_PUSH_COST = 8.0  # Log odds against a change between two runs of one commit.
@@ -89,7 +89,7 @@ def report(
 
 
 def _levels(old: Floats, new: Floats) -> tuple[float, float]:
-    """The median of all differences (Hodges and Lehmann) does not leap between modes as a difference of medians does."""
+    """The median of all differences (Hodges and Lehmann): a difference of medians would leap between modes."""
     shift = median((new[:, None] - old).ravel())
     before = median(np.concatenate([old, new - shift]))
     if not median(old):

@@ -51,7 +51,7 @@ class Window:
         """The noise within a mode, from the small jumps that stay in it. 0 unless there are modes or many outliers."""
         jumps = np.sort(self.jumps[self.new_push] if self.new_push.sum() >= 40 else self.jumps)
         small, large = float(jumps[len(jumps) // 4]), float(jumps[17 * len(jumps) // 20])
-        return 1.5 * small if large > MODAL * small else 0.0
+        return min(1.5 * small, 2.5 * float(jumps[len(jumps) // 7]) or small) if large > MODAL * small else 0.0
 
     def in_units_of(self, width: float) -> Floats:
         return np.clip(self.values - self.centre, -1e6 * width, 1e6 * width) / width

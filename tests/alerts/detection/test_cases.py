@@ -65,7 +65,7 @@ def test_a_drift_is_one_alert_from_its_first_showing_on():
         assert (drift.kind, showing.withdrawn) == ("drift", False)
         assert (drift.start, drift.end) == pytest.approx((29, 129), abs=6)
         assert drift.percent == pytest.approx(10.5, abs=0.5)
-        assert showing.raised_at < 85
+        assert showing.raised_at < 70
 
 
 def test_a_change_within_one_commit():

@@ -1,3 +1,4 @@
+from itertools import pairwise
 from types import SimpleNamespace
 
 import pytest
@@ -47,6 +48,6 @@ def test_match(stored, found, pairs):
 def test_recoveries(path, undone, sign):
     moves = [
         SimpleNamespace(before=sign * old, after=sign * new, noise=0.5, is_regression=new > old)
-        for old, new in zip(path, path[1:], strict=False)
+        for old, new in pairwise(path)
     ]
     assert recoveries(moves) == undone
