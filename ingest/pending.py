@@ -12,6 +12,7 @@ from ingest.models import Branch, PendingAnalysis, Series
 from ingest.signals import analysis_owed
 
 LEASE = timedelta(seconds=30)
+POINTS_PER_CLAIM = 1_000_000  # So that long histories fit in memory, and their analysis in the lease.
 
 
 def owe_analysis(series: QuerySet[Series], from_index: int = 0) -> None:
@@ -55,16 +56,17 @@ def claim(most: int) -> Claim | None:
     """Leases the analysis that has waited longest, with others of its branch."""
     now = timezone.now()
     free = PendingAnalysis.objects.filter(Q(leased_until=None) | Q(leased_until__lt=now)).order_by("since", "series_id")
-    branch_id = free.values_list("branch_id", flat=True).first()
-    if branch_id is None:
+    if not (oldest := free.values_list("branch_id", "from_index").first()):
         return None
+    branch_id, from_index = oldest
+    branch = Branch.objects.select_related("project").get(id=branch_id)
+    most = min(most, max(1, POINTS_PER_CLAIM // max(1, branch.arrivals - from_index)))
     with transaction.atomic():
         wanted = free.filter(branch_id=branch_id).select_for_update(skip_locked=True)
         rows = list(wanted.values_list("series_id", "version", "from_index")[:most])
         PendingAnalysis.objects.filter(series__any=[row[0] for row in rows]).update(leased_until=now + LEASE)
     if not rows:
         return None  # An upload holds them, and wakes a worker when it ends.
-    branch = Branch.objects.select_related("project").get(id=branch_id)
     return Claim(branch, now + LEASE, {row[0]: row[1] for row in rows}, {row[0]: row[2] for row in rows})
 
 

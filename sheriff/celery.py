@@ -15,6 +15,8 @@ app.set_default()
 
 
 def schedule_chores() -> None:
+    # Each chore takes one thread at most, so with one to spare a slow chore never holds up another.
+    app.conf.worker_concurrency = len(INTERVALS) + 1
     app.conf.beat_schedule = {
         name: {"task": name, "schedule": seconds, "options": {"expires": 10 * seconds}}
         for name, seconds in INTERVALS.items()

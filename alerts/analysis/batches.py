@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable
 
-from django.db import DatabaseError, InterfaceError
+from django.db import InterfaceError, OperationalError
 from django.db.models import Exists, OuterRef, Q
 
 from alerts.analysis.causes import explain
@@ -31,7 +31,7 @@ def _analyse_around_failures(claim: Claim) -> None:
     """Halves a batch that fails until the series at fault stands alone, so that it stalls no other."""
     try:
         analyse(claim)
-    except (DatabaseError, InterfaceError):
+    except (OperationalError, InterfaceError):
         raise  # No series' fault: the lease runs out and the batch is tried again.
     except Exception as error:
         ids = list(claim.versions)
