@@ -82,6 +82,7 @@ Page = Callable[..., HttpResponseBase]
 
 def project_page(read: Role = Role.VIEWER, write: Role = Role.SHERIFF) -> Callable[[Page], Page]:
     """Guards a view under /p/PROJECT/, which finds the project on the request. Nothing under settings/ is public."""
+    write = write if write.includes(read) else read  # A view may answer a POST with its page.
 
     def guard(view: Page) -> Page:
         @login_not_required

@@ -6,7 +6,7 @@ from typing import Any
 
 from django.http import HttpRequest
 
-DOMAIN = r"@(?:[\w-]{1,63}\.){1,8}[^\W\d_]{2,}"
+DOMAIN = r"@\u2060?(?:[\w-]{1,63}\.){1,8}[^\W\d_]{2,}"  # In a bug's text, an invisible joiner follows each @.
 # A JSON escape is matched by itself, so that the n of \n is not taken for the start of an address.
 ADDRESS = re.compile(rf"(\\u[0-9a-fA-F]{{4}}|\\.)|[\w.+%-]{{1,64}}+{DOMAIN}")
 

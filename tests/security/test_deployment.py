@@ -1,0 +1,37 @@
+import logging
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from ingest.members import invite
+from sheriff.accounts.links import demo_link, recovery_link, setup_link
+from sheriff.logs import WithoutSecrets
+
+
+@pytest.mark.slow
+def test_the_deployment_checks_and_the_schema_give_no_warning_behind_a_proxy(tmp_path):
+    environment = {"PATH": os.environ["PATH"], "SHERIFF_DATA_DIR": tmp_path, "SHERIFF_PUBLIC_URL": "https://perf.test"}
+    command = [sys.executable, Path(__file__).parents[2] / "manage.py", "check", "--deploy"]
+    done = subprocess.run(command, env=environment, capture_output=True, text=True)
+    assert (done.stdout, done.stderr) == ("System check identified no issues (0 silenced).\n", "")
+
+
+def test_the_log_hides_links_tokens_and_passwords_in_tracebacks_too(team, sheriff, monkeypatch):
+    monkeypatch.setenv("SHERIFF_OIDC_SECRET", "from-the-environment")
+    links = [setup_link(), demo_link(sheriff), recovery_link(sheriff), invite(team.project, "owner", "viewer")[1]]
+    secrets = {link: link.split("/")[-2] for link in links} | {
+        team.token: team.token[-20:],
+        "redis://:pass@word@127.0.0.1/0": "word",
+        "Authorization: Bearer abc.def": "abc.def",
+        "/accounts/oidc/login/callback/?state=one&code=two": "two",
+        "client_secret from-the-environment": "from-the",
+    }
+    for text, secret in secrets.items():
+        error = ValueError(text)
+        record = logging.makeLogRecord({"msg": "Failed: %s", "args": (text,), "exc_info": (ValueError, error, None)})
+        line = WithoutSecrets().format(record)
+        assert secret not in line
+        assert line.count("(hidden)") >= 2
