@@ -84,9 +84,10 @@ def _known_ancestors(change: Place) -> list[str]:
                 news = [each for each in dict.fromkeys(parents.get(name, "").split(",")) if each and each not in seen]
                 seen.update(news)
                 names.extend(news)
-        # A pull request may stand on the commits of another.
+        # It may stand on the commits of another pull request, or of the branch that it was pushed from.
         ends = [name for name in names if name not in parents]
-        ends = list(set(ends) - {each.revision.name for each in _holders(change.branch, ends)})
+        reached = {each.revision.name for each in _holders(change.branch, ends) if _is_watched(each.branch)}
+        ends = list(set(ends) - reached)
         below = Position.objects.filter(revision__project_id=change.branch.project_id, revision__name__any=ends)
         if not (branch_ids := list(set(below.values_list("branch_id", flat=True)) - walked)):
             break

@@ -7,13 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from abtests.comparing.places import Line, Place, load_line, standing
+from abtests.stats.against_history import PUSHES
 from alerts.detection.model import Floats
 from ingest.formats import units
 from ingest.histories import load_points
 from ingest.lineage import Ints, Lineage
 from ingest.models import Branch, Position, Run, Series
 
-PUSHES = 64  # Measured ones, up to the base.
 LATER_PUSHES = 4
 DEEPEST = 1000  # Commits, for the series that run seldom.
 

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from abtests.comparing.loading import PUSHES, Runs, Stretch
+from abtests.comparing.loading import Runs, Stretch
+from abtests.stats.against_history import PUSHES
 from alerts.detection.model import Floats, Ints
 
 MOST_RUNS = PUSHES + 16  # That tell the noise.

@@ -11,7 +11,6 @@ from abtests.comparing.bases import Base, find_base, nearest_known
 from abtests.comparing.model import FileRuns, Report
 from abtests.comparing.places import Place, find_place
 from abtests.models import Check, PullRequest
-from abtests.pulls.base_files import read_base_files
 from abtests.pulls.chore import publishing
 from abtests.pulls.evidence import with_reruns
 from abtests.pulls.freshness import stamp_of, watch
@@ -39,6 +38,8 @@ def run_check(
     **question: Any,
 ) -> Answer:
     """`question` has fields of a Check. `parameters` say how to read the base's `files`."""
+    from abtests.pulls.base_files import read_base_files
+
     if files and question.get("base"):
         raise InputError("base: give a base or its files, not both")
     new = find_place(project, revision, "revision", branch_name(branch, pull_request), as_change=True)

@@ -14,6 +14,7 @@ from alerts.detection.model import Floats, Ints, Threshold
 from alerts.detection.profiles import FEWEST
 from alerts.detection.thresholds import ROUNDING, least, raised_for_noise
 
+PUSHES = 64  # Measured ones, up to the base, that tell the noise.
 EARLIER_RUNS = 7  # That may steady the base.
 STEADY = 2.5  # Standard errors by which the base's level may seem to have moved among them.
 SAME_JOB_DEGREES = 4
@@ -82,10 +83,10 @@ def judge(rows: Sequence[Sides]) -> list[Judgement]:
     origin, end, later = scaled(np.column_stack([level, new_level, [row.later for row in rows]])).T
     change, size, unit = end - origin, np.abs(new_level - level), np.where(is_log, level, 1)
 
-    known = usual_noise(jumps)
+    known = _without_job_noise(usual_noise(jumps), before, after, np.array([row.same_job for row in rows]))
     thresholds = _thresholds(rows, level, known.deviation * unit * (known.degrees >= DEGREES_PER_JUMP * (FEWEST - 1)))
     smallest = np.array([least(*pair) for pair in zip(thresholds, level.tolist(), strict=True)])
-    noise = _with_reruns(known, before, after, np.array([row.same_job for row in rows]))
+    noise = _with_reruns(known, before, after)
     variance = noise.deviation**2
     new_error = variance / after.runs + after.gap**2  # Two runs that disagree prove nothing, whatever their mean.
     error = np.sqrt(new_error + variance / before.runs + before.gap**2)
@@ -134,12 +135,17 @@ def _thresholds(rows: Sequence[Sides], levels: Floats, noises: Floats) -> list[T
     return [raised_for_noise(row.threshold, level, noise) for row, level, noise in amounts]
 
 
-def _with_reruns(known: Noise, before: _Side, after: _Side, same_job: Flags) -> Noise:
-    """NaN where nothing tells the noise. Runs of one job can be far steadier than the jobs of a history."""
-    squares, degrees = before.squares + after.squares, before.runs + after.runs - 2
-    stands_alone = same_job & (degrees >= SAME_JOB_DEGREES) & (squares / degrees < (known.deviation / 2) ** 2)
-    borrowed = np.where(stands_alone, 0, known.degrees)
-    return Noise(np.sqrt((squares + borrowed * known.deviation**2) / (degrees + borrowed)), degrees + borrowed)
+def _without_job_noise(known: Noise, before: _Side, after: _Side, same_job: Flags) -> Noise:
+    """Runs of one job can be far steadier than the jobs of a history. Enough of them then speak for themselves."""
+    own = _with_reruns(Noise(known.deviation, np.zeros_like(known.degrees)), before, after)
+    applies = ~(same_job & (own.degrees >= SAME_JOB_DEGREES) & (own.deviation < known.deviation / 2))
+    return Noise(known.deviation * applies, known.degrees * applies)
+
+
+def _with_reruns(known: Noise, before: _Side, after: _Side) -> Noise:
+    """NaN where nothing tells the noise."""
+    degrees = known.degrees + before.runs + after.runs - 2
+    return Noise(np.sqrt((known.degrees * known.deviation**2 + before.squares + after.squares) / degrees), degrees)
 
 
 def _steadied(offsets: Floats, base_runs: Ints, deviation: Floats) -> tuple[Floats, Ints, Flags]:

@@ -1,0 +1,36 @@
+"""Times comparisons and checks through HTTP and the command line: python -m benchmarks.compare"""
+
+import numpy as np
+
+from benchmarks.service import data
+from benchmarks.service.rig import Rig, median_ms, row, running, table
+
+PUSHES = 100
+
+
+def measure(rig: Rig, series: int) -> None:
+    project = f"of{series}"
+    client = rig.service.client(project, "upload")
+    levels = data.write_history(path := rig.folder / "history.csv", series, PUSHES)
+    rig.load(project, path)
+    rig.settle(client, pause=0.2)
+    base, new = data.revision(PUSHES - 2), data.revision(PUSHES - 1)
+    change = {"pull_request": 1, "revision": "change", "parent": new}
+    client.post("results/", params=change, content=data.results(levels, np.random.default_rng(1))).raise_for_status()
+    timings = [
+        lambda: client.get("compare/", params={"base": base, "new": new, "limit": series}),
+        lambda: rig.browser.get(f"/p/{project}/compare/", params={"base": base, "new": new}),
+        lambda: rig.service.run("check", "--project", project, "--revision", "change", check=False),
+    ]
+    row(f"{series:,}", *(f"{median_ms(each, 11):.0f} ms" for each in timings))
+
+
+def main() -> None:
+    with running() as rig:
+        table(f"Series, on {rig.database}", "API, all results", "Page", "`sheriff check`")
+        for series in 50, 1000, 3500:
+            measure(rig, series)
+
+
+if __name__ == "__main__":
+    main()
