@@ -15,7 +15,7 @@ BACK, FORE = 96, 40  # Pushes in a window before and after its suspect.
 RUNS_PER_PUSH = 3  # A window with more on average holds fewer pushes, which bounds its cost.
 LATE = 24  # Runs by which the scan may notice a step late.
 BEYOND_DOUBT = 2.0  # Times the least evidence: such a step stands even within a slope.
-BATCH = 100  # Histories scanned at once: their arrays then stay in the processor's cache.
+BATCH = 64  # Histories scanned at once: their arrays then stay in the processor's cache.
 
 
 class Sighting(NamedTuple):

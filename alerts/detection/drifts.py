@@ -38,7 +38,8 @@ class Ramp(NamedTuple):
 
 def split(window: Window, edges: list[int]) -> tuple[list[Slope], list[int]]:
     """The window's slopes, and the indexes in `edges` of the borders that they leave to be steps."""
-    means = (np.add.reduceat(window.scores, edges[:-1]) / np.diff(edges)).tolist()
+    totals = np.add.reduceat(window.scores, edges[:-1]).tolist()
+    means = [total / (edges[at + 1] - edges[at]) for at, total in enumerate(totals)]
     slopes: list[Slope] = []
     borders: list[int] = []
 
@@ -107,12 +108,12 @@ def fit_ramp(scores: Floats, start: int, end: int, freedom: int = 1 << 30) -> Ra
         length, flat = ends - starts, count - 1 - ends
         total = length * ((length + 1) / 2 + flat)
         squares = length * ((length + 1) * (2 * length + 1) / 6 + flat * length)
-        return product / (squares - total * total / count), total
+        return product / (squares - total * total / count), np.asarray(total)
 
     places = np.arange(count, dtype=np.float64)
     lowest, highest = max(0, start - freedom), min(count, end + freedom + 1)
     latest_start, earliest_end = start + freedom + 1, end - freedom
-    for _ in range(3):
+    for _ in range(2):
         options = slice(lowest, min(end, latest_start))
         product = hinges[end] - hinges[options]
         start = lowest + int((fit(places[options], end, product)[0] * product).argmax())

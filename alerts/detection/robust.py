@@ -3,7 +3,6 @@
 import math
 
 import numpy as np
-from scipy.ndimage import median_filter
 
 from alerts.detection.model import Floats
 
@@ -20,7 +19,11 @@ def mean(values: Floats) -> float:
 
 
 def running_median(values: Floats, width: int) -> Floats:
-    return median_filter(values, min(width, (len(values) - 1) | 1), mode="mirror")
+    """Of an odd width, mirrored at the ends."""
+    half = min(width, len(values)) // 2
+    padded = np.concatenate([values[half:0:-1], values, values[-2 : -half - 2 : -1]])
+    rows = np.ndarray((len(values), 2 * half + 1), padded.dtype, padded, strides=padded.strides * 2)
+    return np.sort(rows)[:, half]
 
 
 def noise_of(jumps: Floats) -> float:

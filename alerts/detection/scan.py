@@ -19,8 +19,11 @@ Flags = NDArray[np.bool_]
 SHORT, LONG = 5, 23  # Runs in the two baselines.
 MEMORY = 60  # Pushes after which a machine model's runs no longer make a baseline.
 LAG = 40  # Pushes in each of the two stretches over which a drift must move.
-# How far out, in spreads of the noise: three runs in a row, the median of eleven, and each stretch of a drift.
-SUDDEN, LASTING, DRIFTING = 2.0, 0.85, 0.5
+# How far out a sign must be: a share of the threshold, and a multiple of the noise's spread.
+SUDDEN = 0.75, 2.2  # Three runs in a row, from the short baseline.
+LASTING = 0.8, 0.9  # Most of eleven runs, from the long one.
+CREEP = 1.0, 1.3  # The long baseline, from where it was LAG pushes ago.
+DRIFT = 0.22, 0.5  # That, and the same move in the LAG pushes before.
 COVER = 12  # A closer look covers this many later runs too.
 
 
@@ -64,7 +67,7 @@ def _past(values: Floats, age: Ints, ranks: Ints) -> list[Floats]:
         lagged = ranks.searchsorted(ranks - LAG)
         back = np.arange(len(values)) - ranks.searchsorted(ranks) + 1
         previous = np.where(back <= age, values[np.arange(len(values)) - back], previous)
-    lagged = np.maximum(lagged, np.arange(len(values)) - age)
+    lagged = np.maximum(lagged, np.arange(len(values)) - np.maximum(age - LONG, 0))  # The first full baseline.
     older = long[lagged]
     return [previous, short, long, older, older[lagged]]
 
@@ -83,47 +86,54 @@ def _own_past(values: Floats, machines: Ints, owners: Ints, ranks: Ints) -> tupl
     long = np.where(seen >= LONG, _trailing(previous, LONG), _trailing(previous, 2 * SHORT + 1))
     long = np.where(seen > 2 * SHORT, long, short)
     lagged = [clock.searchsorted(clock - lag) for lag in (LAG, 2 * LAG)]
-    return known, [previous, short, long, *(np.where(known[index], long[index], values[index]) for index in lagged)]
+    return known, [previous, short, long, *(np.where(seen[index] > 2 * SHORT, long[index], long) for index in lagged)]
 
 
 def _flag(values: Floats, age: Ints, crowded: Flags, past: list[Floats], threshold: Floats) -> Flags:
     previous, short, long, older, oldest = past
     jumps = np.abs(values - previous)
     # The 70th percentile of the jumps, 1.5σ of normal noise, also spans the gap between modes.
-    spread = np.where(age >= 40, _trailing(jumps, 40, 28), _trailing(jumps, 11) * (age >= 11))
+    spread = _trailing(jumps, 40, 28)
+    young = np.flatnonzero(age < 40)
+    # Without the last jumps, which may be retriggers of the very push that is in question.
+    spread[young] = _earlier(_trailing(jumps[young], 10, 7), 3) * (age[young] >= 13)
     # Runs of one push agree more than pushes do, so a few of them are less of a sign.
     spread *= 1 + 0.6 * crowded
-    sudden_bar = np.maximum(0.6 * threshold, SUDDEN * spread)
-    lasting_bar = np.maximum(0.7 * threshold, LASTING * spread)
-    drift_bar = np.maximum(0.22 * threshold, DRIFTING * spread)
-    sudden, lasting = values - short, _trailing(values - long, 11) * (age >= 11)
+    sudden_bar, lasting_bar, creep_bar, drift_bar = (
+        np.maximum(share * threshold, multiple * spread) for share, multiple in (SUDDEN, LASTING, CREEP, DRIFT)
+    )
+    moves = values - short, (values - long) * (age >= SHORT), long - older, older - oldest
     # Picks a run now and then by its neighbours alone, as every nth would depend on where the history begins.
-    sampled = jumps >= maximum_filter1d(jumps, 16, origin=7)
+    sampled = jumps >= maximum_filter1d(jumps, 24, origin=11)
     flags, moving = np.zeros(len(values), bool), np.zeros(len(values), bool)
-    for sign in (1, -1):
-        out = sign * sudden > sudden_bar
-        out &= _earlier(out, 1) & _earlier(out, 2)
-        away = sign * lasting > lasting_bar
-        drifting = (sign * (long - older) > drift_bar) & (sign * (older - oldest) > drift_bar)
-        flags |= (out & ~_earlier(out, 1)) | (away & ~_lately(away | out, age)) | (sampled & drifting)
-        flags |= (drifting & ~_lately(drifting, age)) | (sampled & away & ~_lately(out | ~away, age))
-        crept = sign * (long - older) > np.maximum(threshold, 1.3 * spread)
-        flags |= crept & ~_lately(crept | away | out, age) & ~away
-        moving |= out | away
-    mode_width = _trailing(jumps, 40, 10)
-    strange = _strange(values, np.maximum(0.6 * threshold, 1.6 * mode_width)) & (age >= 40) & (spread > 4 * mode_width)
+    for sudden, lasting, recent, earlier in (moves, tuple(-move for move in moves)):
+        out = _count(sudden > sudden_bar, 3) == 3
+        away = (_count(lasting > lasting_bar, 11) > 5) & (age >= 11)
+        crept = recent > creep_bar
+        drifting = (recent > drift_bar) & (earlier > drift_bar)
+        stepping = out | away
+        flags |= out & ~_earlier(out, 1)
+        flags |= away & ~_lately(stepping, age)
+        flags |= (crept | drifting) & ~_lately(stepping | crept | drifting, age) & ~away
+        flags |= sampled & (drifting | (away & ~_lately(out | ~away, age)))
+        moving |= stepping
+    strange = _strange(values, jumps, threshold, spread) & (age >= 40)
     return flags | (strange & ~moving & ~_lately(moving | strange, age))
 
 
-def _strange(values: Floats, bar: Floats) -> Flags:
-    """Whether nearly all of the last runs are far from each of some earlier ones: in none of the known modes."""
-    far = np.ones(len(values), bool)
+def _strange(values: Floats, jumps: Floats, threshold: Floats, spread: Floats) -> Flags:
+    """Whether a series has modes, and nearly all of the last runs are in none of them."""
+    far = _count(jumps < spread / 4, 40) > 10
+    bar = np.maximum(0.6 * threshold, spread / 7)
     for by in range(COVER, COVER + 8):
         far[by:] &= np.abs(values[by:] - values[:-by]) > bar[by:]
-    count = far.astype(np.int8)
-    for by in (1, 2, 4):
-        count += _earlier(count, by)
-    return count >= 6
+    return _count(far, 8) >= 6
+
+
+def _count(flags: Flags, width: int) -> NDArray[np.uint8]:
+    """How many are flagged of each run and those before it."""
+    totals = flags.cumsum(dtype=np.uint8)  # These wrap around, and so do their differences.
+    return totals - _earlier(totals, width)
 
 
 def _earlier(values: NDArray[T], by: int) -> NDArray[T]:

@@ -8,7 +8,7 @@ from alerts.detection.model import Floats, History
 from alerts.detection.robust import mean, noise_of, running_median
 
 SHORTEST_LEVEL = 4  # Runs. Anything shorter is a spike.
-CLIP = 2.5  # Standard deviations from the running median.
+CLIP = 2.0  # Standard deviations from the running median.
 PENALTY = 50.0  # What one more level must explain, in squared standard deviations.
 MODAL = 8.0  # The 85th percentile of the jumps over the 25th. In normal noise it is 4.5.
 

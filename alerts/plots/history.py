@@ -6,7 +6,8 @@ from html import escape
 
 import numpy as np
 from bokeh.embed import json_item
-from bokeh.models import BoxAnnotation, ColumnDataSource, CustomJSTickFormatter, HoverTool
+from bokeh.models import ColumnDataSource, CustomJSTickFormatter, HoverTool
+from bokeh.models.annotations.geometry import BoxAnnotation
 from bokeh.palettes import Category10
 from bokeh.plotting import figure
 from bokeh.resources import Resources

@@ -81,7 +81,7 @@ def _rows(source: "FileSeries", showings: list["Showing"], replayed: bool) -> li
     for showing in showings:
         change = showing.change
         revision, previous = source.revision(change.end), source.revision(change.start)
-        row = {
+        row: Row = {
             "name": benchmark.name,
             "metric": benchmark.metric,
             "platform": benchmark.platform,
