@@ -43,12 +43,18 @@ def settings_for(series: Series, branch_name: str, rules: Iterable[Rule]) -> Set
         threshold = Threshold(alerting.threshold, "absolute" if alerting.absolute else "percent", "upload")
     for rule in rules:
         if covers(rule, series.name, series.metric, series.platform, branch_name):
-            if rule.kind:
+            if rule.kind and not _would_tighten(rule, threshold):
                 threshold = Threshold(rule.amount or 0.0, rule.kind, "rule")  # type: ignore[arg-type]
             if rule.lower_is_better is not None:
                 lower_is_better = rule.lower_is_better
     windows = {name: size for name in WINDOWS if (size := getattr(alerting, name))}
     return Settings(lower_is_better, threshold, **windows)
+
+
+def _would_tighten(rule: Rule, threshold: Threshold) -> bool:
+    """A suggestion is there to quieten a test, so it leaves alone a branch on which that is quieter still."""
+    is_quieter = threshold.kind == "off" or (threshold.kind == "percent" and threshold.amount > (rule.amount or 0))
+    return rule.suggested and is_quieter
 
 
 def covered_series(rule: Rule) -> QuerySet[Series]:

@@ -6,12 +6,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import median
 
-from django.db.models import Count, F, Q, QuerySet
+from django.db.models import Count, Q, QuerySet
 
 from alerts.detection import Threshold
 from alerts.log import log
 from alerts.models import Alert, AlertStatus, DismissedEvidence, Rule, Standing
-from alerts.rules import load_rules, save_rule, settings_for
+from alerts.rules import save_rule
+from alerts.series_list import project_series, states_of
 from ingest.errors import InputError
 from ingest.models import Project, Series
 
@@ -88,19 +89,22 @@ def suggestions(project: Project, names: Sequence[str] | None = None) -> list[Su
     noisy = set(counts.filter(count__gte=FEWEST_INVALID).values_list(*TEST))
     if not noisy:
         return []
-    named = Series.objects.filter(branch__project=project, name__any={test[0] for test in noisy})
-    series = {each.id: each for each in named.annotate(branch_name=F("branch__name")) if _test_of(each) in noisy}
-    rules = load_rules(project)
-    thresholds = {id: settings_for(each, each.branch_name, rules).threshold for id, each in series.items()}
+    named = project_series(project).filter(name__any={test[0] for test in noisy})
+    states = {
+        state.series.id: state for state in states_of(project, (each for each in named if _test_of(each) in noisy))
+    }
     by_test = defaultdict(list)
-    for alert in _evidence(alerts.filter(series__any=series)):
-        if not alert.is_under(thresholds[alert.series_id]):  # The analysis after a new rule may still be owed.
-            by_test[_test_of(series[alert.series_id])].append(alert)
+    for alert in _evidence(alerts.filter(series__any=states)):
+        series, _, threshold, _ = states[alert.series_id]
+        # The analysis after a new rule may still be owed. A threshold for noise holds only for the latest points.
+        if threshold.source == "noise" or not alert.is_under(threshold):
+            by_test[_test_of(series)].append(alert)
     found = []
     for evidence in by_test.values():
         if percent := choose_percent(evidence):
-            first = next(alert.series_id for alert in evidence if alert.is_invalid)
-            found.append(Suggestion(series[first], thresholds[first], percent, evidence))
+            series, _, current, _ = states[next(alert.series_id for alert in evidence if alert.is_invalid)]
+            if current.kind != "percent" or percent > current.amount:
+                found.append(Suggestion(series, current, percent, evidence))
     return sorted(found, key=lambda each: (-each.invalid_removed, each.series.id))
 
 

@@ -69,6 +69,7 @@ def measure(service: Service, page: Page, folder: Path, commits: int) -> None:
     query = "".join(f"series={each['id']}&" for each in client.get("series/").json()["results"])
     pages, api = f"{service.url}/p/{project}/", f"{service.url}/api/v1/projects/{project}/"
     graph = f"{pages}graph/?{query}days=365"
+    page.context.new_cdp_session(page).send("Network.clearBrowserCache")
     first, *later = (drawn_ms(page, graph) for _ in range(6))
     page.keyboard.press("+")
     time.sleep(0.5)

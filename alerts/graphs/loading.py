@@ -61,7 +61,7 @@ def _load_window(
     view: View, timeline: Timeline, lineages: list[Lineage], places: dict[int, Ints]
 ) -> tuple[Window, dict[int, Points]]:
     def load(start: int) -> dict[int, Points]:
-        points = {}
+        points: dict[int, Points] = {}
         for lineage in lineages:
             series = [each for each in view.series if each.branch_id == lineage.branch.id]
             rank = int(np.argmax(np.append(places[lineage.branch.id], start) >= start))

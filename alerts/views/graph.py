@@ -57,7 +57,7 @@ def _query(request: ProjectRequest) -> tuple[dict[str, Any], str]:
 def graph(request: ProjectRequest) -> HttpResponse:
     project, (query, fault) = request.project, _query(request)
     view = find_view(project, query)
-    context = {
+    context: dict[str, Any] = {
         "states": states_of(project, view.series),
         "alert": view.alert,
         "fault": fault,

@@ -7,7 +7,6 @@ from django.http import HttpResponse
 from django.shortcuts import render
 
 from alerts.series_list import KINDS, SeriesFilter, SeriesState, project_series, states_of
-from alerts.suggestions import suggestions
 from alerts.wording import threshold_text
 from ingest.access import ProjectRequest, project_page
 from ingest.formats.units import format_value
@@ -39,7 +38,6 @@ def series_list(request: ProjectRequest) -> HttpResponse:
         "branches": project.branches.filter(pull_request=None)
         .order_by("-priority", "name")
         .values_list("name", flat=True),
-        "suggestions": suggestions(project),
     }
     return render(request, "alerts/series/list.html", context)
 

@@ -26,15 +26,14 @@ def commits(first, last, prefix="c"):
     return [f"{prefix}{number}" for number in range(first, last + 1)]
 
 
-@pytest.mark.parametrize(
-    ("days", "count"), [(None, 14), (1, 1), (2, 2), (7, 7), (30, 30), (90, 90), (365, 365), ("all", 370)]
-)
-def test_each_range_holds_its_days(team, days, count):
+def test_each_range_holds_its_days(team):
     team.history(levels((370, 100)))
     one_a_day(370)
-    drawn = graph(team, **({"days": days} if days else {}))
-    assert names(drawn) == commits(371 - count, 370)
-    assert not drawn["widened"]
+    assert names(graph(team)) == commits(357, 370)
+    for days in (1, 2, 7, 14, 30, 90, 365, "all"):
+        drawn = graph(team, days=days)
+        assert names(drawn) == commits(1 if days == "all" else 371 - days, 370)
+        assert not drawn["widened"]
 
 
 def test_an_empty_range_is_widened_to_the_next_with_points(team):

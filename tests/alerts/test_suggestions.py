@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from alerts.models import Alert
 from alerts.suggestions import Evidence, choose_percent
 from ingest.projects import create_project
-from tests.support.graphs import judge, series_id, wobble_then_regress
+from tests.support.graphs import fork, judge, series_id, wobble_then_regress
 from tests.support.team import Team, levels
 
 
@@ -63,6 +63,18 @@ def test_the_rule_reaches_no_other_benchmark_or_platform(team):
     [suggestion] = team.list("suggestions/")
     team.call("post", f"suggestions/{suggestion['series']}/", {})
     assert [each["id"] for each in team.list("series/") if each["threshold_source"] == "rule"] == [suggestion["series"]]
+
+
+def test_a_branch_that_was_silenced_stays_silent(team):
+    team.history(wobble_then_regress())
+    fork(team, [130], at=240)
+    team.call("post", "rules/", {"name": "*", "branch": "release/*", "kind": "off"})
+    judge(team)
+    team.call("post", f"suggestions/{series_id(team)}/", {})
+    assert {each["branch"]: each["threshold_kind"] for each in team.list("series/")} == {
+        "main": "percent",
+        "release/1": "off",
+    }
 
 
 def test_a_threshold_that_is_no_longer_the_suggested_one_is_refused(team):

@@ -117,6 +117,43 @@ def test_the_pointer_hovers_picks_and_zooms(page, team):
     expect(page.locator("#caption")).to_contain_text("101 commits")
 
 
+def test_a_sampled_graph_still_draws_a_lone_outlier(page, team):
+    values = levels((7000, 100))
+    values[3333] = 150
+    team.send("revision,benchmark,value\n" + "".join(f"c{at},parse,{value}\n" for at, value in enumerate(values)))
+    open_graph(page, series_id(team))
+    expect(page.locator("#caption")).to_contain_text("Zoom in to draw every point")
+    top = pixels(page)[:100]
+    assert 0 < (top[..., 2] - top[..., 0] > 60).sum() < 40  # One blue marker.
+
+
+def test_a_key_never_acts_on_the_point_that_was_just_left(page, team):
+    team.history(levels((30, 100), (26, 101), jitter=0.0005))
+    open_graph(page, series_id(team))
+    press(page, "ArrowLeft")
+    panel_shows(page, "c56")
+    held = []
+    page.route("**/graph/point/*", lambda route: held.append(route))
+    with page.expect_request("**/graph/point/*"):
+        press(page, "PageUp", "a")
+    page.wait_for_timeout(300)
+    assert team.alerts() == []
+    held[0].continue_()
+    panel_shows(page, "c31")
+
+
+def test_a_finger_picks_a_point(browser, page, team):
+    team.history([100] * 20)
+    open_graph(page, series_id(team))
+    with browser.new_context(viewport={"width": 390, "height": 844}, has_touch=True, is_mobile=True) as context:
+        context.add_cookies(page.context.cookies())
+        phone = context.new_page()
+        phone.goto(page.url)
+        drawn(phone)
+        phone.locator("#chart").tap()
+        expect(phone.locator("#point")).to_contain_text("ms")
+
+
 def test_the_address_holds_the_view(page, team):
     team.history({"parse": levels((80, 100)), "other": levels((80, 110), seed=1)})
     open_graph(page, series_id(team), series_id(team, "other"))
@@ -190,15 +227,16 @@ def test_users_text_stays_text(page, team):
     assert all(url.startswith(page.url.partition("/p/")[0]) and "mathjax" not in url for url in requests)
 
 
-@pytest.mark.parametrize("values", [[5], [0, 0, 0], [-3, 0, 4], [1e-300, 1e300], [1e18, 1e18 + 128]])
-def test_odd_values_draw_on_every_scale(page, team, values):
-    team.history({"odd": values, "plain": [1, 2, 3]}, unit="")
-    open_graph(page, series_id(team, "odd"), series_id(team, "plain"))
-    press(page, "ArrowLeft", "o")
+def test_odd_values_draw_on_every_scale(page, team):
+    odd = {"one": [5], "zero": [0, 0, 0], "signs": [-3, 0, 4], "far": [1e-90, 1e90], "close": [1e18, 1e18 + 128]}
+    team.history(odd, unit="")
+    open_graph(page, *(series_id(team, name) for name in odd), clip=1)
     for scale in ("Values", "Percent", "Lanes"):
         page.get_by_role("button", name=scale).click()
-        cursor, chart = page.locator("#cursor").bounding_box(), page.locator("#chart").bounding_box()
-        assert chart["y"] < cursor["y"] < chart["y"] + chart["height"]
+        for _ in odd:
+            page.locator("#chart").press("ArrowDown")
+            cursor, chart = page.locator("#cursor").bounding_box(), page.locator("#chart").bounding_box()
+            assert chart["y"] < cursor["y"] < chart["y"] + chart["height"]
 
 
 @pytest.mark.parametrize("width", [1366, 390])

@@ -119,7 +119,7 @@ export class Chart {
     this.addLayer("levels", "Segment", { ...segment, line_color: colour, line_width: 2 });
     this.gapGlyph = this.addLayer("gaps", "Segment", { ...segment, y0: y, y1: y, line_color: colour, line_alpha: 0.45 }, "pixels");
     this.addLayer("excluded", "Scatter", { x, y, marker: "x", size: 11, line_color: colours.muted, line_width: 2 });
-    this.addLayer("alerts", "Scatter", { x, y, size: field("size"), fill_color: null, line_color: colour, line_width: 2 });
+    this.addLayer("alerts", "Scatter", { x, y, size: field("size"), marker: field("marker"), fill_color: null, line_color: colour, line_width: 2 });
     this.addLayer("labels", "Text", { ...text, text_color: colour, text_font_style: "bold", text_align: field("align"), x_offset: field("offset"), y_offset: -10, padding: [1, 3], border_radius: 3, background_fill_color: colours.surface, background_fill_alpha: 0.85 });
     this.addLayer("notes", "Scatter", { x, y, marker: "square", size: 9, fill_color: colours.caution, line_color: null }, "pixels");
     this.addLayer("forks", "Text", { ...text, y: { field: "y" }, text_align: "right", x_offset: -6 }, "pixels");
@@ -208,6 +208,7 @@ export class Chart {
   drawSeries(series) {
     const row = this.shown.indexOf(series);
     const points = row < 0 ? {} : pointColumns(series, this.maps[row], this.frame, this.shown);
+    series.isThinned = points.isThinned;
     const crowd = ((points.count ?? 0) * Math.sqrt(this.shown.length)) / this.box.width;
     for (const glyph of series.glyphs) glyph.size = { value: series.markerSize * (crowd > 1.5 ? 4 : crowd > 0.3 ? 5 : 7) };
     for (const layer of ["line", "own", "inherited"]) this.fill(`${layer} ${series.id}`, points[layer] ?? { x: [], y: [] });

@@ -87,6 +87,7 @@ function caption() {
     `${count.toLocaleString("en")} commit${count === 1 ? "" : "s"}, oldest first.`,
     graph.widened && (graph.dated || graph.spans_days) && `No points in the last ${asked === "1" ? "day" : `${asked} days`}, so this is ${wider}.`,
     !graph.dated && (graph.spans_days ? "They have no times, so days count from their arrival." : "They have no times."),
+    chart.shown.some((series) => series.isThinned) && "Zoom in to draw every point.",
   ].filter(Boolean).join(" ");
 }
 
@@ -120,20 +121,26 @@ function showTip(spot) {
 
 function select(spot, byKey = false) {
   selected = spot && { ...spot, byKey };
-  remember({ point: spot && spotText(chart.graph, spot) });
   if (spot && !chart.pixelsOf(spot)) chart.setRange(chart.range.map((end) => end + spot.x - (chart.range[0] + chart.range[1]) / 2));
   placeCursor();
   if (byKey) showTip(spot);
   if (spot) byId("spoken").textContent = tooltip(chart.graph, spot).map((line) => line.textContent).filter(Boolean).join(". ");
   // The old panel's buttons must not act on a point that is no longer the selected one.
+  const hadFocus = byId("point").contains(document.activeElement);
   byId("point").inert = true;
+  for (const control of all("#point [data-key]")) delete control.dataset.key;
   clearTimeout(panelPause);
-  panelPause = setTimeout(loadPanel, byKey ? 90 : 0);
+  // A held key would outrun the server, and the browser's limit on changes of the address.
+  panelPause = setTimeout(async () => {
+    if (!chart) return;
+    remember({ point: spot && spotText(chart.graph, spot) });
+    await loadPanel();
+    if (hadFocus) byId(spot ? "point" : "chart")?.focus({ preventScroll: true });
+  }, byKey ? 90 : 0);
 }
 
 async function loadPanel() {
   const [panel, spot] = [byId("point"), selected];
-  if (!chart) return;
   const response = spot && (await fetch(`${panel.dataset.url}?point=${spotText(chart.graph, spot)}`).catch(() => null));
   if (response?.redirected) return location.reload(); // Signed out meanwhile.
   const html = response?.ok ? await response.text() : "";
@@ -145,6 +152,7 @@ async function loadPanel() {
 
 function go(changes) {
   clearTimeout(pause);
+  clearTimeout(panelPause);
   history.pushState(null, "", changed(changes));
   send("GET", location.href);
 }

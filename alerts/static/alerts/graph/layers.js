@@ -16,18 +16,21 @@ function columns(rows, ...names) {
 // Blocks are cut by index, so the same points stay while the graph is panned.
 function thinned({ values, reasons }, first, stop, most) {
   const stride = stop - first > most ? Math.ceil((stop - first) / most / (1 - 2 / (BLOCK + 2))) : 1;
-  const kept = new Set();
+  const counts = (index) => !reasons.size || !reasons.has(index);
+  const kept = [];
   for (let start = first - (first % (stride * BLOCK)); start < stop; start += stride * BLOCK) {
-    let [lowest, highest] = [-1, -1];
-    for (let index = start; index < Math.min(start + stride * BLOCK, values.length); index++) {
-      if (reasons.size && reasons.has(index)) continue;
-      if (index % stride === 0) kept.add(index);
-      if (lowest < 0 || values[index] < values[lowest]) lowest = index;
-      if (highest < 0 || values[index] > values[highest]) highest = index;
+    const end = Math.min(start + stride * BLOCK, values.length);
+    let lowest = start;
+    while (lowest < end - 1 && !counts(lowest)) lowest++;
+    let highest = lowest;
+    for (let index = start; stride > 1 && index < end; index++) {
+      if (values[index] < values[lowest] && counts(index)) lowest = index;
+      if (values[index] > values[highest] && counts(index)) highest = index;
     }
-    kept.add(lowest).add(highest);
+    for (let index = start; index < end; index += stride) kept.push(index);
+    for (const index of [lowest, highest]) if (index % stride) kept.push(index);
   }
-  return Int32Array.from(kept).filter((index) => index >= first && index < stop).sort();
+  return new Int32Array(kept.filter((index) => index >= first && index < stop && counts(index))).sort();
 }
 
 // What a branch inherits is left to its upstream's series when that lies right under it.
@@ -47,6 +50,7 @@ export function pointColumns(series, map, frame, shown) {
     own: at(kept.subarray(split)),
     line: at(stop - first > Math.min(MOST_JOINED, kept.length + series.reasons.size) ? [] : kept),
     count: stop - first,
+    isThinned: stop - first > MOST_MARKERS.resting / shown.length,
   };
 }
 
@@ -96,8 +100,9 @@ export function markColumns(shown, maps, frame, colours, focus) {
     }
     if (series.inherited) forks.set(series.x[series.inherited - 1] + 0.5, `${series.branch} forks from ${series.upstream}`);
   });
-  const tone = ({ alert }) => (!alert.stands || alert.status === "invalid" ? colours.muted : alert.is_regression ? colours.worse : colours.better);
+  const tone = ({ alert }) => (!alert.stands || ["invalid", "infra"].includes(alert.status) ? colours.muted : alert.is_regression ? colours.worse : colours.better);
   const banded = marks.filter((mark) => mark.isFocus || shown.length === 1);
+  const outline = ({ alert }) => (alert.is_regression ? "circle" : "square");
   const ring = marks.length > MOST_LABELS ? 11 : 15;
   return {
     levels: columns(levels, "x0", "x1", "y0", "y1", "colour"),
@@ -105,7 +110,7 @@ export function markColumns(shown, maps, frame, colours, focus) {
     excluded: columns(excluded, "x", "y"),
     forks: columns([...forks], "x", "text"),
     bands: columns(banded.map((mark) => [mark.alert.start, mark.alert.end, tone(mark), mark.isFocus ? 0.2 : 0.1]), "x0", "x1", "colour", "alpha"),
-    alerts: columns(marks.map((mark) => [mark.alert.end, mark.y, tone(mark), mark.isFocus ? 20 : ring]), "x", "y", "colour", "size"),
+    alerts: columns(marks.map((mark) => [mark.alert.end, mark.y, tone(mark), mark.isFocus ? 20 : ring, outline(mark)]), "x", "y", "colour", "size", "marker"),
     labels: columns(
       labelled(marks, frame).map((mark) => {
         const text = `${mark.alert.change} ${mark.alert.is_regression ? "worse" : "better"}`;
