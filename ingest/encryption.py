@@ -63,10 +63,10 @@ class SecretField(models.Field[Secret, Secret]):
     def from_db_value(self, value: str | None, *_: Any) -> Secret:
         return Secret(value or "")
 
-    def to_python(self, value: Secret | str) -> Secret:
+    def to_python(self, value: Any) -> Secret:
         return value if isinstance(value, Secret) else Secret(value)
 
-    def get_prep_value(self, value: Secret) -> str:
+    def get_prep_value(self, value: Any) -> str:
         if not isinstance(value, Secret):
             raise TypeError(f"{self.name} takes Secret.of(text)")
         return value.sealed

@@ -34,7 +34,11 @@ class TrackerChoice(serializers.Serializer):
     )
 
     def validate_url(self, url: str) -> str:
-        parts = urlsplit(url)
+        try:
+            parts = urlsplit(url)
+            _ = parts.port
+        except ValueError:
+            raise serializers.ValidationError("Its host or port is not valid.") from None
         if "@" in parts.netloc or parts.query or parts.fragment:
             raise serializers.ValidationError("Leave out any password and query, which would be stored in the clear.")
         return url.rstrip("/").removesuffix("/rest")

@@ -79,7 +79,7 @@ def _send(bug: Bug, service: BugTracker) -> None:
         service.comment(bug.number, comment, _markdown(comment))
         bug.comments.filter(id=comment.id).update(is_owed=False)
     if bug.is_meta:
-        wanted = set(bug.depends_on.filter(tracker=bug.tracker, number__gt=0).values_list("number", flat=True))
+        wanted = set(filter(None, bug.depends_on.filter(tracker=bug.tracker).values_list("number", flat=True)))
         sent = set(bug.sent_dependencies)
         service.depend(bug, wanted - sent, sent - wanted)
         bug.renew(sent_dependencies=sorted(wanted))

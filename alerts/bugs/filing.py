@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from alerts.bugs.outbox import open_bug, owe
+from alerts.bugs.outbox import open_bug
 from alerts.bugs.report import Report
 from alerts.bugs.resolving import follow_resolution
 from alerts.models import Action, AlertStatus, Bug, Resolution, Summary, SummaryStatus
@@ -43,8 +43,6 @@ def file_bug(
             if not report.tables:
                 raise InputError(f"ids: {main} has no alerts of its own")
             bug = open_bug(project, actor, report.title, report.markdown(), filed_for=main)
-        elif bug.number is None:
-            owe(bug)
         _attach(edit, bugless, bug, seen or {})
         return bug, edit.save(f"filed {bug} for {named(bugless)}")
 
@@ -61,8 +59,6 @@ def link_bug(
         _attach(edit, summaries, bug, seen or {})
         if bug.resolution in Resolution.values:
             follow_resolution(edit, newcomers, "", bug.resolution)
-        if bug.number is None:
-            owe(bug)
         return edit.save(f"linked {named(summaries)} to {bug}")
 
 

@@ -12,7 +12,7 @@ from alerts.suspects import load_suspects
 from alerts.templatetags.triage import graph_query
 from alerts.wording import change_text, counted, interval_text, levels_text, range_text
 from ingest.formats.source import visible
-from ingest.models import Revision, Series
+from ingest.models import Revision
 
 MOST_ROWS = 15
 MOST_COMMITS = 10
@@ -70,21 +70,22 @@ class Report:
             f" See {summary_link(summary)} and the {link('graph', graph_url(summary, largest))}."
         )
         tables = [self._table(alerts, count) for alerts, count in self.tables]
-        return "\n\n".join([opening, *tables, *self._causes(largest[0]), *self._rerun(largest[0].series)])
+        return "\n\n".join([opening, *tables, *self._causes(largest[0]), *self._rerun(largest[0])])
 
     def _table(self, alerts: list[Alert], count: int) -> str:
         noun = "regression" if alerts[0].is_regression else "improvement"
         lines = [
             f"### {counted(count, noun)}\n",
-            "| Change | Test | Platform | Before → after | 95% interval |",
-            "| ---: | --- | --- | --- | --- |",
+            "| Change | Test | Before → after | 95% interval |",
+            "| ---: | --- | --- | --- |",
         ]
         for alert in alerts:
             # Without a percentage, the change and its interval hold the unit, which is the user's text.
             figure = str if alert.before else code
             change = link(figure(change_text(alert)), graph_url(self.summary, [alert]))
-            cells = [change, code(alert.series), code(alert.series.variant), code(levels_text(alert))]
-            lines.append(f"| {' | '.join(map(cell, [*cells, figure(interval_text(alert))]))} |")
+            test = " on ".join(filter(None, [code(alert.series), code(alert.series.variant)]))
+            cells = [change, test, code(levels_text(alert)), figure(interval_text(alert))]
+            lines.append(f"| {' | '.join(map(cell, cells))} |")
         if count > len(alerts):
             lines.append("\n" + link(f"{count - len(alerts):,} more", f"{summary_url(self.summary)}?show={noun}s"))
         return "\n".join(lines)
@@ -106,12 +107,13 @@ class Report:
             lines.append(f"- {link(f'{suspects.more:,} more', summary_url(summary) + '?all_commits')}")
         return [f"### {counted(suspects.total, 'suspect')}", "\n".join(lines), *parts] if lines else parts
 
-    def _rerun(self, series: Series) -> list[str]:
-        summary = self.summary
-        if summary.previous_revision_id == summary.revision_id:
+    def _rerun(self, alert: Alert) -> list[str]:
+        """Over the alert's own range, as the summary's may have been narrowed by an unrelated alert."""
+        summary, series = self.summary, alert.series
+        if alert.previous_revision_id == alert.revision_id:
             return []
-        words = ["sheriff", "bisect", "--repo", ".", "--good", summary.previous_revision.name]
-        words += ["--bad", summary.revision.name, "--benchmark", series.name]
+        words = ["sheriff", "bisect", "--repo", ".", "--good", alert.previous_revision.name]
+        words += ["--bad", alert.revision.name, "--benchmark", series.name]
         if summary.branch.series.filter(name=series.name).exclude(metric=series.metric).exists():
             words += ["--metric", series.metric]
         command = shlex.join([*map(visible, words), "--", "COMMAND"])

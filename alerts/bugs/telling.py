@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from alerts.bugs.outbox import add_comment
+from alerts.bugs.outbox import add_comment, owe
 from alerts.bugs.report import Report, commit_link, summary_link
 from alerts.markup import code
 from alerts.models import Alert, Bug, BugKnowledge, BugResolution, Summary, SummaryStatus
@@ -38,8 +38,10 @@ def state_of(summary: Summary) -> str:
 def _introduce(bug: Bug, summary: Summary) -> BugKnowledge:
     if bug.filed_for_id != summary.id or bug.comments.exists():
         add_comment(bug, "", f"This bug now tracks {summary_link(summary)}.\n\n{Report(summary).markdown()}")
+    elif bug.number is None:  # Its filing may have been called off by an undo.
+        owe(bug)
     knowledge = BugKnowledge.objects.create(bug=bug, summary=summary, state=state_of(summary))
-    if knowledge.state == OPEN and bug.resolution == BugResolution.DUPLICATE:
+    if knowledge.state == OPEN and bug.resolution == BugResolution.DUPLICATE:  # Closing it was undone.
         _match_summaries(bug)
     return knowledge
 

@@ -119,7 +119,9 @@ def _moves_by_series(ancestry: Ancestry) -> Iterable[list[Move]]:
         move = Move(
             start + 1 if straddles else end,
             row.id,
-            *(factor * amount for amount in (row.before, row.after, row.noise)),
+            factor * row.before,
+            factor * row.after,
+            factor * row.noise,
             row.is_regression,
             row.size,
             row.related_summary_id if row.status in PUT_DOWN_TO_ANOTHER and row.related_summary_id else row.summary_id,

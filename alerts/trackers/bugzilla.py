@@ -1,4 +1,4 @@
-"""Bugzilla 5 and Mozilla's, by their REST API."""
+"""Bugzilla, by its REST API, with the key in a header as Mozilla's takes it."""
 
 import re
 from collections.abc import Collection, Iterable
@@ -12,7 +12,7 @@ from ingest.outbound.calls import Caller, Refused
 CLOCK_SLACK = timedelta(days=1)  # Some servers read times in their own zone.
 FIELDS = "id,summary,resolution,dupe_of"
 PER_PAGE = 200
-NO_SUCH_BUG, UNKNOWN_FIELD, DEPENDENCY_LOOP = 101, 53, 116
+NO_SUCH_BUG, UNKNOWN_FIELD, DEPENDENCY_LOOP = 101, 108, 116
 RESOLUTIONS = {
     "": "",
     "FIXED": BugResolution.FIXED,

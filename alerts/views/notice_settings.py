@@ -24,7 +24,8 @@ def notice_settings(request: ProjectRequest, id: int | None = None) -> HttpRespo
     draft = dict(SubscriptionBody(subscription).data, owner_domains=", ".join(subscription.owner_domains))
     if request.method == "POST":
         try:
-            wishes = {"improvements": False} | posted(request, SubscriptionBody)
+            wishes = posted(request, SubscriptionBody)
+            wishes.setdefault("improvements", False)  # A browser leaves out an empty checkbox.
             subscriptions.save_subscription(subscription, request.user.username, **wishes)
             messages.success(request, f"You saved the subscription {subscription}.")
             return redirect("notice-settings", project.name)

@@ -15,6 +15,7 @@ from alerts.releases.regressions import ACCEPTED, FIXED, OPEN, regressions_of
 from ingest.access import ProjectRequest, project_page
 from ingest.branches import trunk
 from ingest.errors import InputError
+from ingest.models import Position
 from ingest.pages import form_action, posted
 
 PER_PAGE = 50
@@ -32,12 +33,11 @@ def releases(request: ProjectRequest) -> HttpResponse:
         except InputError as error:
             fault = str(error)
     listed = project.releases.select_related("branch", "revision", "bug").defer("bug__description").order_by("-id")
-    main = trunk(project)
-    recent = main.positions.exclude(index=None).select_related("revision").order_by("-index") if main else []
+    recent = Position.objects.filter(branch=trunk(project)).exclude(index=None).order_by("-index")
     context = {
         "page": Paginator(listed, PER_PAGE).get_page(request.GET.get("page")),
         "branches": project.branches.filter(pull_request=None).order_by("-id")[:PER_PAGE],
-        "commits": [position.revision for position in recent[:RECENT_COMMITS]],
+        "commits": [position.revision for position in recent.select_related("revision")[:RECENT_COMMITS]],
         "fault": fault,
     }
     return render(request, "alerts/releases/list.html", context)
@@ -68,12 +68,12 @@ def release(request: ProjectRequest, id: int) -> HttpResponse:
 def changes(request: ProjectRequest, id: int) -> HttpResponse:
     """A part of the release's page that comes after the rest, since it reads every series."""
     differences = net_change(load_ancestry(get_object_or_404(request.project.releases, id=id)))
-    moved = [each for each in differences if each.verdict == "worse"], [e for e in differences if e.verdict == "better"]
+    worse, better = ([each for each in differences if each.verdict == verdict] for verdict in ("worse", "better"))
     most = None if "all" in request.GET else MOST_DIFFERENCES
-    shown = [*moved[0][:most], *moved[1][::-1][:most]]
+    shown = [*worse[:most], *better[::-1][:most]]
     context = {
         "shown": shown,
-        "hidden": sum(map(len, moved)) - len(shown),
+        "hidden": len(worse) + len(better) - len(shown),
         "counts": Counter(each.verdict for each in differences),
         "overall": overall_percent(differences),
         "total": len(differences),

@@ -67,7 +67,7 @@ class Caller:
                         raise Unanswered(f"{self.name}'s answer did not end.")
         except httpx.TimeoutException:
             raise Unanswered(f"{self.name} did not answer within {TIMEOUT_SECONDS:g} seconds.") from None
-        except (httpx.HTTPError, httpx.InvalidURL) as error:
+        except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
             raise Unanswered(f"{self.name} cannot be reached: {self._showable(error)}") from None
         if 300 <= response.status_code < 400:
             raise Refused(f"{self.name} says that this has moved. Check its address.", response.status_code)

@@ -1,11 +1,14 @@
 """GitHub and Bugzilla, through the same calls."""
 
 import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
+from django.db import connection
 from django.utils import timezone
 
-from alerts.bugs import exchange
+from alerts.bugs import exchange, filing
 from alerts.models import Bug
 from ingest.outbound import calls
 from tests.support.desk import file_bug, regression, summary
@@ -74,6 +77,19 @@ def test_a_worker_that_dies_after_filing_files_no_second(team, tracker, later, m
     assert (list(tracker.descriptions()), Bug.objects.get().number) == ([1], 1)
 
 
+@pytest.mark.django_db(transaction=True)
+def test_many_clicks_and_workers_at_once_file_one(team, project, github):
+    def click_and_work(_):
+        with closing(connection):
+            filing.file_bug(project, "sheriff", [id])
+            exchange.exchange_owed()
+
+    id = regression(team)
+    with ThreadPoolExecutor(6) as threads:
+        list(threads.map(click_and_work, range(6)))
+    assert (list(github.issues), Bug.objects.get().number) == ([1], 1)
+
+
 def test_an_issue_is_found_again_beyond_the_first_page(team, github, later):
     for number in range(230):
         github.add("Something else", **{"pull_request": {}} if number % 2 else {})
@@ -95,13 +111,17 @@ def test_a_bug_that_was_linked_by_number_meanwhile_is_one_bug(team, github, late
     assert (bug["number"], bug["summaries"], len(github.issues)) == (1, [id], 1)
 
 
-def test_an_undo_in_time_files_nothing(team, tracker, later):
+@pytest.mark.parametrize("redoes", [True, False])
+def test_an_undo_in_time_files_nothing_until_it_is_asked_for_again(team, tracker, later, redoes):
     id = regression(team)
     file_bug(team, id)
-    team.call("post", f"actions/{team.list('actions/')[-1]['id']}/undo/")
+    undoing = team.call("post", f"actions/{team.list('actions/')[-1]['id']}/undo/")
     later()
     assert (tracker.descriptions(), team.list("bugs/")) == ({}, [])
-    file_bug(team, id)
+    if redoes:
+        team.call("post", f"actions/{undoing['id']}/undo/")
+    else:
+        file_bug(team, id)
     later()
     assert list(tracker.descriptions()) == [1]
 

@@ -71,6 +71,7 @@ def test_a_stored_key_goes_to_no_other_address(administrator, github):
         (FakeBugzilla, {"key": "wrongkey"}, "you specified ((hidden)) is invalid"),
         (FakeBugzilla, {"product": "Nonesuch"}, "no product"),
         (FakeBugzilla, {"component": "Nonesuch"}, "It has Speed"),
+        (FakeBugzilla, {"url": "http://127.0.0.1:99999"}, "port is not valid"),
         (FakeBugzilla, {"url": ""}, "url: Bugzilla needs it"),
     ],
 )

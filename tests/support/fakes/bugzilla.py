@@ -62,7 +62,7 @@ class FakeBugzilla(Fake):
 
     def _create(self, given):
         if self.has_types != ("type" in given):
-            return self.error(*(135, "You must choose a bug type.") if self.has_types else (53, "Invalid field name."))
+            return self.error(*(135, "You must choose a bug type.") if self.has_types else (108, "Invalid field name."))
         if (given.get("product"), given.get("component"), given.get("version")) != ("Web", "Speed", "unspecified"):
             return self.error(51, "There is no such product, component or version.")
         if not 0 < len(given["summary"]) <= 255 or len(given["description"]) > 65_535:
