@@ -56,7 +56,7 @@ class Reruns(mixins.ListModelMixin, ProjectView):
 
 class CostBody(serializers.Serializer):
     suite = serializers.CharField(source="rerun.suite_name")
-    series = serializers.IntegerField(source="evidence.__len__", help_text="How many it serves.")
+    series = serializers.IntegerField(source="series_count", help_text="How many it serves.")
     suspects = serializers.IntegerField()
     runs = serializers.IntegerField(source="cost.runs")
     most_runs = serializers.IntegerField(source="cost.most_runs")

@@ -28,6 +28,7 @@ SECONDS_BETWEEN_KNOCKS = 2
 CONFIG = {
     "distributed.scheduler.http.routes": [],
     "distributed.worker.http.routes": [],
+    "distributed.admin.low-level-log-length": 1,  # Or the scheduler would keep every run's results.
     # These would take CPU time from the benchmark beside them.
     "distributed.worker.profile.enabled": False,
     "distributed.admin.tick.interval": "1s",
@@ -130,7 +131,6 @@ def _serve_cluster(certificate: str, store: str, host: str, port: str, workers: 
     except RuntimeError as error:
         print(error.__cause__ or error, flush=True)
     else:
-        # Not `scheduler_address`: for a scheduler on all interfaces, that looks for the route to the internet.
         reached = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if ":" in host else host)
         print(f"tls://{reached}:{cluster.scheduler.port}", flush=True)
         sys.stdin.read()

@@ -24,6 +24,7 @@ from abtests.execution.processes import environment_without_secrets
 
 POLL_SECONDS = 0.25
 SECONDS_BETWEEN_ROLL_CALLS = 5
+SECONDS_FOR_LAST_EVENTS = 10
 COILED_IDLE_SECONDS = 300
 # Beyond Sheriff's own settings, whatever else the service was started with that looks like a credential.
 CREDENTIAL = re.compile(r"SECRET|TOKEN|PASSW|CREDENTIAL|_KEY(_ID)?$|_DSN$", re.IGNORECASE)
@@ -137,7 +138,7 @@ class DaskMachines:
                 self._client.unsubscribe_topic(order.id)
 
     def _follow(self, future: Any, told: queue.SimpleQueue[Any], hear: Callable[[Event], None], check: Any) -> None:
-        began_on, is_waiting = None, False
+        began_on, is_waiting, polls_since_end = None, False, 0
         staffed_at = called_at = time.monotonic()
         while True:
             check()
@@ -151,6 +152,9 @@ class DaskMachines:
                     return
                 continue
             self._check_task(future)
+            polls_since_end += future.status == "finished"
+            if polls_since_end * POLL_SECONDS > SECONDS_FOR_LAST_EVENTS:
+                raise MachineLost("The worker was stopped.")
             if time.monotonic() - called_at > min(SECONDS_BETWEEN_ROLL_CALLS, self._patience):
                 called_at = time.monotonic()
                 runner = f"runner for {self._platform}" if self._platform else "runner"

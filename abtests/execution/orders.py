@@ -1,5 +1,6 @@
 """What the service tells a machine to run, and what the machine tells it back. Both travel as JSON."""
 
+import re
 from typing import Annotated
 
 from msgspec import Meta, Struct
@@ -19,6 +20,7 @@ class Order(Struct, frozen=True, kw_only=True):
     trace: bool = False
     benchmarks: tuple[str, ...] = ()  # Empty for all.
     allow_forks: bool = False  # Otherwise a commit must be on one of the repository's branches or tags.
+    with_samples: bool = False
     repository: str = ""
     build: str = ""
     command: str = ""
@@ -97,6 +99,11 @@ class MachineLost(Exception):
 
 class RerunFailed(Exception):
     """The rerun cannot go on. The message is for the sheriff."""
+
+
+def portable_name(name: str) -> str:
+    """Go ends a benchmark's name with the number of CPUs, which other hardware does not share."""
+    return re.sub(r"-\d+$", "", name) if "Benchmark" in name else name
 
 
 def host_and_port(address: str) -> tuple[str, int]:

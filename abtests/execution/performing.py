@@ -9,7 +9,7 @@ from functools import partial
 from abtests.execution.arm_runner import ArmRunner
 from abtests.execution.commands import Cancelled, Measurement, Recipe, RunFailed, Runner, Unusable, in_shell
 from abtests.execution.machine import exclusive_machine
-from abtests.execution.orders import MOST_SAMPLES, Done, Event, Order, Ran, Reading, Said, Traced
+from abtests.execution.orders import MOST_SAMPLES, Done, Event, Order, Ran, Reading, Said, Traced, portable_name
 from abtests.execution.sources import Source
 from ingest.errors import InputError
 from ingest.git import GitError
@@ -52,7 +52,7 @@ class Performer:
             if self.should_stop():
                 raise Cancelled
             self._say(f"Running {name[:10]} on {self.machine}")
-            measurement = self._runner(order).measure(revision, order.benchmarks)
+            measurement = self._runner(order).measure(revision, _safe_to_pass(order.benchmarks))
             if not (readings := tuple(_wanted(measurement, order))):
                 raise RunFailed("reports none of the wanted benchmarks", measurement.log)
         except GitError as error:
@@ -74,11 +74,16 @@ class Performer:
         self.tell(Said(text))
 
 
+def _safe_to_pass(names: tuple[str, ...]) -> tuple[str, ...]:
+    """Names come from uploads, and commands take them as arguments. If one could pass for an option, all are run."""
+    return () if any(name.lstrip().startswith(("-", "@")) or not name.isprintable() for name in names) else names
+
+
 def _wanted(measurement: Measurement, order: Order) -> Iterator[Reading]:
     """A command is free to run more than it was asked to. The parts of a wanted sum are kept with it."""
-    wanted = set(order.benchmarks)
+    wanted = set(map(portable_name, order.benchmarks))
     for benchmark, _, value, samples, _ in measurement.results:
-        if not wanted or benchmark.name in wanted or benchmark.part_of in wanted:
-            kept = tuple(map(float, samples[:MOST_SAMPLES]))
+        if not wanted or portable_name(benchmark.name) in wanted or benchmark.part_of in wanted:
+            kept = tuple(map(float, samples[:MOST_SAMPLES])) if order.with_samples else ()
             name, metric, unit = benchmark.name, benchmark.metric, benchmark.unit
             yield Reading(name, float(value), metric, unit, benchmark.platform, benchmark.options, kept)

@@ -8,7 +8,7 @@ from rest_framework import serializers
 
 from abtests.models import Evidence, Rerun
 from abtests.reruns import costs, scopes
-from abtests.reruns.scopes import Plan
+from abtests.reruns.plans import Plan
 from abtests.signals import rerun_asked
 from alerts.log import log
 from alerts.triage.lookup import alerts_of, summaries_of

@@ -13,6 +13,7 @@ from abtests.models import Autopilot, Evidence, Rerun, Trial
 
 REPEATS, MOST_REPEATS = 5, 50  # A retrigger's runs on either side.
 LOOKS = (6, 12, 24)  # A comparison stops at the first of these numbers of pairs that settles it.
+KEPT_TO_CONFIRM = 2 * LOOKS[0]  # Runs that a search leaves unspent.
 RECENT_RUNS = 50
 
 
@@ -35,7 +36,7 @@ def expected_runs(rerun: Rerun, evidence: Sequence[Evidence], unmeasured: int) -
         runs = 2 * rerun.repeats * ranges
     elif rerun.kind == Rerun.Kind.CULPRIT:
         halvings = math.ceil(math.log2(len(rerun.line) - 1))
-        runs = (8 + 2 * halvings if halvings else 0) + 2 * LOOKS[0]
+        runs = (8 + 2 * halvings if halvings else 0) + KEPT_TO_CONFIRM
     else:
         runs = 2 * LOOKS[0] * ranges
     return min(runs, rerun.max_runs)

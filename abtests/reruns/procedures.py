@@ -4,13 +4,16 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from copy import copy
 
+from django.db import transaction
+
 from abtests.models import Evidence, Rerun, Verdict
-from abtests.reruns.costs import LOOKS
+from abtests.reruns.costs import KEPT_TO_CONFIRM, LOOKS
 from abtests.reruns.judging import SHARE_OF_ALERT, explains_alert, judge
-from abtests.reruns.scopes import unmeasured
+from abtests.reruns.plans import unmeasured
 from abtests.reruns.session import Session
 from abtests.stats import culprit
 from alerts.wording import counted
+from ingest import bulk
 from ingest.models.commits import short_name
 
 FINDINGS = (
@@ -39,6 +42,8 @@ def backfill(session: Session) -> None:
         skipped = [reason for name, reason in session.skipped(each).items() if name in span]
         each.verdict = Verdict.MEASURED if measured else Verdict.CANNOT_TELL
         each.reason = " ".join([f"Measured {len(measured)} of {counted(len(span), 'commit')}.", *skipped[:3]])
+        if not session.runs:
+            each.verdict, each.reason = Verdict.MEASURED, "Every commit in the range already had data."
     _settle(session.evidence)
 
 
@@ -64,7 +69,8 @@ PROCEDURES: dict[str, Callable[[Session], None]] = {
 
 
 def _settle(evidence: Sequence[Evidence]) -> None:
-    Evidence.objects.bulk_update(evidence, FINDINGS, batch_size=100)
+    with transaction.atomic():
+        bulk.update(evidence, FINDINGS)
 
 
 def _span(session: Session, evidence: Evidence) -> list[str]:
@@ -79,8 +85,9 @@ def _compare_ranges(session: Session, looks: Sequence[int]) -> None:
             by_range[each.start, each.end].append(each)
     for evidence in by_range.values():
         _compare(session, evidence, evidence, looks)
+        is_one_commit = _is_parent(session, evidence[0].base, evidence[0].revision)
         for each in evidence:
-            if each.verdict == Verdict.CONFIRMED and _is_parent(session, each.base, each.revision):
+            if each.verdict == Verdict.CONFIRMED and is_one_commit:
                 each.culprit = each.revision
         _settle(evidence)
 
@@ -103,14 +110,16 @@ def _compare(session: Session, evidence: Sequence[Evidence], needed: Sequence[Ev
         judge(evidence, session.pairs(*sides)[:look], len(looks))
         if not can_go_on() or all(each.verdict != Verdict.CANNOT_TELL or not each.pairs for each in needed):
             break
+    limit = session.why_no_more()
     for each in evidence:
         if each.verdict == Verdict.CANNOT_TELL:
-            each.reason = _obstacle(session, each, sides) or f"{counted(each.pairs, 'pair')} did not settle it."
+            each.reason = _skip(session, each, sides) or limit or f"{counted(each.pairs, 'pair')} did not settle it."
 
 
-def _obstacle(session: Session, evidence: Evidence, needed: Sequence[str]) -> str:
+def _skip(session: Session, evidence: Evidence, needed: Sequence[str]) -> str:
+    """Why one of the commits gives no values, if one does not."""
     skipped = session.skipped(evidence)
-    return next((skipped[name] for name in needed if name in skipped), "") or session.why_no_more()
+    return next((skipped[name] for name in needed if name in skipped), "")
 
 
 def _fill(session: Session, most: int) -> None:
@@ -148,7 +157,9 @@ def _narrow(session: Session, evidence: Evidence) -> bool:
         evidence.percent, evidence.low, evidence.high = (overall.percent + side * margin for side in (0, -1, 1))
     if finding.verdict == "cannot tell":
         evidence.verdict = Verdict.CANNOT_TELL
-        evidence.reason = _obstacle(session, evidence, [line[0], line[-1]]) or "The runs are too noisy."
+        evidence.reason = (
+            _skip(session, evidence, [line[0], line[-1]]) or session.why_no_more() or "The runs are too noisy."
+        )
     else:
         evidence.verdict = Verdict.SAME if evidence.expected is None else Verdict.NOT_REPRODUCED
     return False
@@ -165,7 +176,7 @@ def _search(session: Session, evidence: Evidence, line: list[str]) -> culprit.Fi
             if run.trial.revision in places and (value := run.value(evidence.series)) is not None
         ]
         skipped = [places[name] for name in session.skipped(evidence) if name in places]
-        left = max(0, session.runs_left() - 2 * LOOKS[0])  # The rest is kept to confirm with.
+        left = max(0, session.runs_left() - KEPT_TO_CONFIRM)
         rules = culprit.Rules(budget=len(runs) + len(skipped) + left, threshold=ignored or evidence.threshold)
         is_known = sum(run.machine == runs[-1].machine for run in runs) >= RUNS_ON_A_NEW_MACHINE
         finding = culprit.search(len(line), runs, skipped, rules, batch=1 if is_known else RUNS_ON_A_NEW_MACHINE)
@@ -192,14 +203,15 @@ def _confirm_step(session: Session, leader: Evidence, others: Sequence[Evidence]
             leader.culprit = leader.revision
         else:
             between = line[line.index(leader.base) + 1 : line.index(leader.revision)]
-            leader.reason = _obstacle(session, leader, between) or "The runs could not narrow it further."
+            leader.reason = _skip(session, leader, between) or session.why_no_more()
     elif sides != {leader.start, leader.end} and leader.verdict != Verdict.CANNOT_TELL:
         # That clears one commit, and not the range.
         leader.verdict, leader.reason = Verdict.CANNOT_TELL, "Fresh pairs did not bear out the search's suspect."
     explained = []
     for each, trial in followers if is_one_commit else ():
-        if explains_alert(trial):
-            trial.culprit = trial.revision
+        is_answered = sides == {each.start, each.end} and trial.verdict != Verdict.CANNOT_TELL
+        if is_answered or explains_alert(trial):
+            trial.culprit = trial.revision if trial.verdict == Verdict.CONFIRMED else ""
             vars(each).update({name: getattr(trial, name) for name in FINDINGS})
             explained.append(each)
     _settle(explained)

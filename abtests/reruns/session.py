@@ -62,7 +62,7 @@ class Session:
         return max(0, self.rerun.max_runs - len(self.runs))
 
     def why_no_more(self) -> str:
-        if len(self.runs) + 1 >= self.rerun.max_runs:
+        if len(self.runs) + costs.KEPT_TO_CONFIRM >= self.rerun.max_runs:
             return f"It reached the suite's limit of {self.rerun.max_runs} runs."
         return "" if self.runs_left() else "Autopilot's machine time for the day ran out."
 
@@ -111,6 +111,8 @@ class Session:
             id=f"rerun-{self.rerun.id}-{uuid.uuid4().hex}",
             revisions=tuple(revisions),
             benchmarks=() if self.rerun.kind == Rerun.Kind.PULL_REQUEST else tuple(sorted(names)),
+            with_samples=self.rerun.kind != Rerun.Kind.PULL_REQUEST
+            and any(each.same_platform for each in self.evidence),
             allow_forks=self.rerun.pull_request is not None,
             **{name: getattr(self.suite, name) for name in settings},
         )

@@ -13,7 +13,7 @@ from rest_framework.exceptions import ValidationError
 from abtests.models import Rerun, Trial
 from abtests.reruns import asking, costs, stopping
 from abtests.reruns.autopilot import autopilot_of
-from abtests.reruns.scopes import NoSuite
+from abtests.reruns.plans import NoSuite
 from abtests.reruns.showing import MOST_TELLING, runs_by_commit, with_leaders
 from alerts.suspects import load_suspects
 from ingest.access import ProjectRequest, project_page
@@ -23,6 +23,7 @@ from ingest.models import Role
 from ingest.pages import form_action, posted
 
 RERUNS_PER_PAGE, EVIDENCE_PER_PAGE = 30, 50
+LIVE_LOG_LINES = 16  # Few enough to need no scrolling, which each update would undo.
 LOG_LINES, TRIALS_SHOWN, SUSPECTS_OFFERED = 200, 200, 100
 
 
@@ -90,7 +91,7 @@ def rerun(request: ProjectRequest, id: int) -> HttpResponse:
         "shown": shown,
         "culprit": request.project.revisions.filter(name=shown.culprit).first() if shown.culprit else None,
         "commits": runs_by_commit(found, shown.series),
-        "log": found.log.order_by("-id")[:LOG_LINES],
+        "log": found.log.order_by("-id")[: LIVE_LOG_LINES if found.is_active else LOG_LINES],
         "trials": found.trials.defer("log", "readings").order_by("id")[:TRIALS_SHOWN],
     }
     return render(request, "abtests/reruns/rerun.html", context)

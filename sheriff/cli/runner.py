@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 
 from ingest.errors import InputError
-from sheriff.client.terminal import printable
+from ingest.formats.display import visible
 
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
 
@@ -50,10 +50,10 @@ def _do_job(job: str, store: Path) -> None:
     from sheriff.client.jobs import do_job
 
     if not (parts := re.fullmatch(r"([\w-]+)\.([0-9a-f]{32})", job)):
-        raise InputError(f"{printable(job)!r} is not a job's ID. Pass on the `job` that Sheriff sent to the CI.")
+        raise InputError(f"{visible(job)!r} is not a job's ID. Pass on the `job` that Sheriff sent to the CI.")
     do_job(Connection.from_environment(parts[1]), parts[2], current_job(os.environ).job_url, store, _say)
     _say("The job is over.")
 
 
 def _say(text: str) -> None:
-    click.echo(printable(text), err=True)
+    click.echo(visible(text), err=True)

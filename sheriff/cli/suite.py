@@ -5,8 +5,8 @@ from typing import Any
 import click
 
 from ingest.errors import InputError
+from ingest.formats.display import visible
 from sheriff.cli.server import open_database
-from sheriff.client.terminal import printable
 
 ACTOR = "the command line"
 SETTINGS = {
@@ -61,7 +61,7 @@ def set_suite(project: str, name: str, platform: str, options: str, ask_token: b
         wishes["repository"] = str(Path(repository).resolve())
     wishes = _checked(SuiteSettings, wishes | {"name": name, "platform": platform, "options": options})
     suite = save_suite(_find(project, name, platform, options), ACTOR, wishes, owns_server=True)
-    click.echo(f"Saved the suite {printable(str(suite))}.", err=True)
+    click.echo(f"Saved the suite {visible(str(suite))}.", err=True)
 
 
 @command.command(name="list")
@@ -72,7 +72,7 @@ def list_suites(project: str) -> None:
     from ingest.projects import find_project
 
     for suite in load_suites(find_project(project)):
-        click.echo("\t".join(map(printable, (str(suite), suite.place, suite.command or f"AB_{suite.arm}"))))
+        click.echo("\t".join(map(visible, (str(suite), suite.place, suite.command or f"AB_{suite.arm}"))))
 
 
 @command.command()
@@ -85,7 +85,7 @@ def delete(project: str, name: str, platform: str, options: str) -> None:
     from abtests.reruns.suites import delete_suite
 
     if not (suite := _find(project, name, platform, options)).id:
-        raise InputError(f"{project} has no suite {printable(name)} with that platform and those options.")
+        raise InputError(f"{project} has no suite {visible(name)} with that platform and those options.")
     delete_suite(suite, ACTOR)
 
 

@@ -11,7 +11,7 @@ import msgspec
 from abtests.execution.orders import Done, Event, Order, Ran, Reply, Report, Said
 from abtests.execution.performing import Performer
 from abtests.execution.sources import Source
-from ingest.git import Repository
+from ingest.git import GitError, Repository
 from sheriff.client.connection import Connection
 
 SECONDS_BETWEEN_REPORTS, SECONDS_BETWEEN_ASKS = 3, 0.2
@@ -26,6 +26,8 @@ def do_job(server: Connection, key: str, job_url: str, store: Path, say: Callabl
     def perform(order: Order) -> None:
         try:
             Performer(machine, _source(order, store), told.put, stop.is_set).perform(order)
+        except GitError as error:
+            told.put(Done(order.id, f"The CI job must run in a checkout, unless the suite names a repository. {error}"))
         except Exception as error:  # Or the job would report for ever, and do nothing.
             told.put(Done(order.id, f"The CI job failed: {error!r}"))
             raise

@@ -1,0 +1,8 @@
+import pytest
+
+from tests.abtests.reruns.lab import Lab
+
+
+@pytest.fixture
+def lab(team, tmp_path, own_machine):
+    return Lab(team, tmp_path)

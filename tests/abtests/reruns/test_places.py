@@ -1,0 +1,52 @@
+"""Arms and Coiled. Coiled's service cannot be reached, so a real cluster on loopback stands behind its call."""
+
+import threading
+from unittest.mock import Mock, create_autospec
+
+import coiled
+import dask.config
+import distributed
+import pytest
+from coiled.utils import GatewaySecurity
+
+from abtests.execution.orders import Order, Ran
+from abtests.execution.performing import Performer
+from abtests.execution.sources import Source
+from abtests.reruns.conducting import Clusters, conduct
+from tests.abtests.execution.ab_folders import write_folder
+from tests.support.repositories import Repo
+
+pytestmark = pytest.mark.slow
+
+
+def test_an_arm_runs_the_wanted_targets_with_its_own_settings(tmp_path, own_machine):
+    repo, told = Repo.create(tmp_path / "repository"), []
+    tests = "import dask\ndef test_it(): assert dask.config.get('my') == 1\ndef test_other(): pass"
+    write_folder(repo.path, tests, b_dask="my: 1")
+    revision = repo.commit("Add", {"README": ""})
+    for arm in ("b", "missing"):
+        wanted = ("work/test_work.py::test_it",)
+        order = Order(id="1", revisions=(revision,), benchmarks=wanted, environments="AB", arm=arm)
+        Performer("here", Source(str(repo.path), tmp_path / "store"), told.append, lambda: False).perform(order)
+    good, bad = (event for event in told if isinstance(event, Ran))
+    assert {each.name for each in good.readings} == set(wanted), good.log
+    assert "wall_time" in {each.metric for each in good.readings}
+    assert bad.unusable and "no arm AB_missing" in bad.failure
+
+
+def test_coiled_gets_one_machine_for_a_rerun_and_gives_it_back(lab, tmp_path, monkeypatch):
+    id = lab.load(place="coiled", coiled_options={"worker_vm_types": ["m6i.large"]}).ask("confirm")
+    security = distributed.Security.temporary()
+    where = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "protocol": "tls://", "security": security}
+    with (
+        dask.config.set({"sheriff.store": str(tmp_path / "store")}),
+        distributed.LocalCluster(n_workers=1, threads_per_worker=1, processes=False, **where) as real,
+    ):
+        keys = GatewaySecurity(security.tls_scheduler_key, security.tls_scheduler_cert)
+        cluster = Mock(scheduler_address=real.scheduler_address, security=keys)
+        monkeypatch.setattr(coiled, "Cluster", create_autospec(coiled.Cluster, return_value=cluster))
+        conduct(id, Clusters(), threading.Event())
+    assert lab.alert()["rerun_verdict"].startswith("confirmed")
+    [call] = coiled.Cluster.call_args_list
+    assert call.kwargs.items() >= {"n_workers": 1, "worker_vm_types": ["m6i.large"], "credentials": None}.items()
+    cluster.close.assert_called_once_with(force_shutdown=True)

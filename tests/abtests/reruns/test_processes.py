@@ -1,0 +1,141 @@
+"""Reruns through the real service: Celery, the driver, Dask, runners and CI jobs."""
+
+import socket
+import subprocess
+import sys
+
+import psutil
+import pytest
+
+from abtests.execution.certificates import runner_certificate
+from tests.abtests.reruns.lab import History
+from tests.support.service import wait_for
+
+pytestmark = pytest.mark.slow
+
+
+class Site:
+    def __init__(self, service, folder):
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            self.scheduler = f"127.0.0.1:{free.getsockname()[1]}"
+        service.environment |= {"SHERIFF_RUNNER_BIND": self.scheduler, "SHERIFF_MACHINE_LOCK": str(folder / "lock")}
+        service.environment |= {"SHERIFF_SECRET_KEY": "hush-hush", "AWS_SECRET_ACCESS_KEY": "hush-hush"}
+        self.service, self.folder, self.processes = service.start(), folder, []
+        self.api, self.history = service.client("web"), History(folder, {"parse": {23: 1.2}})
+        self.api.post("revisions/", json=self.history.described()).raise_for_status()
+        self.api.post("results/?branch=main&suite=unit&platform=linux", content=self.history.results())
+        service.settle(self.api)
+        # While the file `hold` exists, a run that has begun does not end.
+        self.held = f"[ -e {folder}/hold ] && echo $$ > {folder}/held; while [ -e {folder}/hold ]; do sleep .1; done\n"
+
+    def set_up(self, before="", **settings):
+        settings = self.history.settings(**settings)
+        settings["command"] = before + self.held + settings["command"]
+        name = settings.pop("name")
+        self.service.run("suite", "set", "web", name, *(f"--{k.replace('_', '-')}={v}" for k, v in settings.items()))
+
+    def ask(self, kind):
+        [alert] = self.api.get("alerts/").json()["results"]
+        return self.api.post("reruns/", json={"kind": kind, "alert": alert["id"]}).json()["results"][0]["id"]
+
+    def held_run(self):
+        """Waits until a run is held, and returns its process."""
+        held = self.folder / "held"
+        return psutil.Process(int(wait_for(lambda: held.exists() and held.read_text().strip(), 120)))
+
+    def release(self):
+        (self.folder / "hold").unlink()
+        (self.folder / "held").unlink()
+
+    def ended(self, id):
+        return wait_for(lambda: (rerun := self.api.get(f"reruns/{id}/").json())["ended"] and rerun, 180)
+
+    def culprit(self, id):
+        rerun = self.ended(id)
+        assert rerun["state"] == "done", rerun["error"]
+        return self.history.commits.index(self.api.get(f"evidence/?rerun={id}").json()["results"][0]["culprit"])
+
+    def runner(self, name, *arguments, cwd=None, **variables):
+        own = {"SHERIFF_DATA_DIR": str(self.folder / name), "SHERIFF_MACHINE_LOCK": str(self.folder / name / "lock")}
+        command = [sys.executable, "-m", "sheriff", "runner", *map(str, arguments)]
+        self.processes.append(subprocess.Popen(command, cwd=cwd, env=self.service.environment | own | variables))
+        return self.processes[-1]
+
+
+@pytest.fixture
+def site(service, tmp_path):
+    site = Site(service, tmp_path)
+    yield site
+    for process in site.processes:
+        process.kill()
+        process.wait()
+
+
+def is_over(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def test_a_local_rerun_has_no_secrets_can_be_cancelled_and_outlives_a_restart(site):
+    site.set_up(before=f"env > {site.folder}/seen\n")
+    (site.folder / "hold").touch()
+    id, run = site.ask("confirm"), site.held_run()
+    assert "hush-hush" not in (site.folder / "seen").read_text() + str(run.parent().environ())
+    site.api.post("results/?branch=main&revision=later", content="revision,benchmark,value\nlater,other,1")
+    site.service.settle(site.api)  # Analysis goes on meanwhile.
+    site.api.patch(f"reruns/{id}/", json={"state": "cancelled"})
+    wait_for(lambda: is_over(run))
+
+    (site.folder / "held").unlink()
+    id, run = site.ask("culprit"), site.held_run()
+    site.service.stop()
+    wait_for(lambda: is_over(run))
+    site.release()
+    site.service.start()
+    site.api = site.service.client("web", create=False)
+    assert site.culprit(id) == 23
+
+
+def test_killing_one_of_two_workers_mid_run_gives_the_same_answer(site):
+    hold_the_ninth = f"(cd {site.folder}; [ $(cat runs | wc -l) = 8 ] && mkdir once && touch hold)\n"
+    site.set_up(before=hold_the_ninth, place="runners", platform="linux")
+    site.service.run("suite", "certificate", certificate := site.folder / "runner.pem")
+    joining = ("--scheduler", site.scheduler, "--platform", "linux", "--certificate")
+    runners = {site.runner(name, *joining, certificate, "--name", name).pid for name in ("one", "two")}
+    (foreign := site.folder / "foreign.pem").write_bytes(runner_certificate(site.folder / "elsewhere", "runner"))
+    stranger = site.runner("stranger", *joining, foreign)
+    id, run = site.ask("culprit"), site.held_run()
+    assert stranger.wait(60) == 2
+    assert run.ppid() in runners
+    run.parent().kill()
+    wait_for(lambda: is_over(run))
+    site.release()
+    assert site.culprit(id) == 23
+    machines = {trial["machine"].split()[0] for trial in site.api.get(f"reruns/{id}/runs/").json()["results"]}
+    assert machines == {"one", "two"}
+
+
+def test_without_a_runner_it_times_out_and_then_nothing_is_left_running(site):
+    site.set_up(place="runners", platform="linux", wait_minutes=0.02)
+    assert site.ended(site.ask("confirm"))["error"].startswith("Timed out: no runner for linux joined")
+    children = psutil.Process(site.service.process.pid).children(recursive=True)
+    driver, cluster = (child for child in children if "-Pm" in child.cmdline())
+    wait_for(lambda: is_over(driver) and is_over(cluster))
+
+
+def test_a_ci_job_does_a_whole_search_from_a_shallow_clone_with_the_upload_token(site, webhook):
+    site.set_up(before=f"env > {site.folder}/seen\n", place="webhook", webhook_url=webhook.url, repository="")
+    token = site.service.run("token", "create", "web", "--role", "upload").stdout.strip()
+    clone = site.history.repo.clone(site.folder / "clone", "--depth=1")
+    id = site.ask("culprit")
+    [call] = wait_for(lambda: webhook.received)
+    assert site.runner("ci", "--job", call["job"], cwd=clone.path, SHERIFF_TOKEN=token).wait(180) == 0
+    assert site.culprit(id) == 23
+    assert len(webhook.received) == 1 and token not in (site.folder / "seen").read_text()
+
+
+def test_the_service_starts_without_dask_or_scipy(service):
+    script = "import sys, sheriff.wsgi, sheriff.urls; print({'dask', 'distributed', 'scipy'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", script], env=service.environment, text=True) == "set()\n"
