@@ -45,6 +45,8 @@ def own_database():
 
 
 class Service:
+    program = (sys.executable, "-m", "sheriff")
+
     def __init__(self, data_dir, **environment):
         inherited = {name: value for name, value in os.environ.items() if name != "DJANGO_SETTINGS_MODULE"}
         self.environment = inherited | {"SHERIFF_DATA_DIR": str(data_dir)} | environment
@@ -52,14 +54,14 @@ class Service:
 
     def run(self, *arguments, check=True):
         """Runs a `sheriff` command beside the service."""
-        command = [sys.executable, "-m", "sheriff", *map(str, arguments)]
+        command = [*self.program, *map(str, arguments)]
         done = subprocess.run(command, env=self.environment, capture_output=True, text=True)
         assert done.returncode == 0 or not check, done.stderr
         return done
 
     def start(self, command="serve"):
         self.process = subprocess.Popen(
-            [sys.executable, "-m", "sheriff", command, "--bind", "127.0.0.1:0"],
+            [*self.program, command, "--bind", "127.0.0.1:0"],
             env=self.environment,
             stdout=subprocess.PIPE,
             text=True,
