@@ -69,8 +69,13 @@ def _triage(api: Api, main: list[Commit]) -> None:
     flaky = [alert["id"] for alert in api.find("alerts/", name=FLAKY) if alert["revision"] != main[178].revision]
     api.call("PATCH", "alerts/", {"ids": flaky, "status": "invalid"})
     judge("network/handshake", status="wontfix", add_tags=["security"], note="The cache hid revoked certificates.")
+    for name in ("start-up/cold", "compile/templates"):
+        api.call("POST", "bugs/", {"ids": [alert["summary"] for alert in regressions(name)]})
     judge("start-up/cold", status="backedout")
-    judge("compile/templates", status="acknowledged", assignee="demo", add_tags=["toolchain"])
+    judge("compile/templates", assignee="demo", add_tags=["toolchain"])
+    api.call("POST", "releases/", {"name": "0.9", "branch": at.MAIN, "revision": main[50].revision})
+    api.call("POST", "releases/", {"name": "1.0", "branch": at.RELEASE, "revision": main[at.FORK].revision})
+    api.call("POST", "notes/", {"revision": main[at.NEW_MACHINES].revision, "text": "The crypto job moved to CPU B."})
     judge("bundle/size", starred=True)
     [series] = api.find("series/", name=OUTLIER[0], branch=at.MAIN)
     point = api.find(f"series/{series['id']}/points/")[OUTLIER[1]]
