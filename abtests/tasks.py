@@ -1,5 +1,7 @@
 """The background work of this app."""
 
+from abtests.planning import backfills as backfills
+from abtests.planning import backtests as backtests
 from abtests.pulls.chore import publishing as publishing
 from abtests.reruns.autopilot import steer
 from abtests.reruns.launching import Launcher

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from abtests.views import compare, experiments, reruns, suites
+from abtests.views import compare, experiments, reruns, scheduling, suites
 
 urlpatterns = [
     path("reruns/", reruns.rerun_list, name="reruns"),
@@ -22,4 +22,10 @@ urlpatterns = [
     path("compare/experiments/<id:id>/", experiments.experiment, name="experiment"),
     path("compare/experiments/<id:id>/figures/", experiments.figures, name="experiment-figures"),
     path("compare/experiments/<id:id>/delete/", experiments.delete, name="delete-experiment"),
+    path("scheduling/", scheduling.backtest, name="scheduling"),
+    path("scheduling/backtest/", scheduling.start_backtest, name="scheduling-backtest"),
+    path("scheduling/strategies/", scheduling.strategies, name="scheduling-strategies"),
+    path("scheduling/suites/<id:id>/clear/", scheduling.clear_suite, name="scheduling-clear"),
+    path("scheduling/plans/", scheduling.plans, name="scheduling-plans"),
+    path("scheduling/plans/<id:id>/", scheduling.plan, name="scheduling-plan"),
 ]

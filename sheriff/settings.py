@@ -128,6 +128,7 @@ if _client := env.str("SHERIFF_OIDC_CLIENT_ID", ""):
         },
     }
 INSTALLED_APPS += [f"allauth.socialaccount.providers.{name}" for name in SOCIALACCOUNT_PROVIDERS]
+STRATEGIES = env.str("SHERIFF_STRATEGIES", "")
 METRICS_TOKEN = env.str("SHERIFF_METRICS_TOKEN", "")
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 20_000  # A bulk action names each alert.
 CONTENT_SECURITY_POLICY = {

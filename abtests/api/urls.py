@@ -1,6 +1,6 @@
 from django.urls import path
 
-from abtests.api import comparisons, experiments, pulls, reruns, suites
+from abtests.api import comparisons, experiments, pulls, reruns, scheduling, suites
 
 urlpatterns = [
     path("reruns/", reruns.Reruns.as_view()),
@@ -19,4 +19,12 @@ urlpatterns = [
     path("pulls/<id:number>/", pulls.PullReport.as_view()),
     path("experiments/", experiments.Experiments.as_view()),
     path("experiments/<id:id>/", experiments.ExperimentDetail.as_view()),
+    path("plan/", scheduling.Plan.as_view()),
+    path("plans/", scheduling.Plans.as_view()),
+    path("scheduling/", scheduling.ScheduleDetail.as_view()),
+    path("scheduling/strategies/", scheduling.Strategies.as_view()),
+    path("scheduling/suites/", scheduling.SuiteSchedules.as_view()),
+    path("scheduling/suites/<id:id>/", scheduling.SuiteScheduleDetail.as_view()),
+    path("backtests/", scheduling.Backtests.as_view()),
+    path("backtests/<id:id>/", scheduling.BacktestDetail.as_view()),
 ]

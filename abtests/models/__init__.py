@@ -3,10 +3,12 @@
 from abtests.models.experiments import UploadedExperiment
 from abtests.models.pulls import Check, PullRequest
 from abtests.models.reruns import Evidence, Job, JobEvent, LogLine, Rerun, Trial, Verdict
+from abtests.models.scheduling import Backtest, PushPlan, Schedule, SuiteSchedule
 from abtests.models.suites import Autopilot, Place, Suite
 
 __all__ = [
     "Autopilot",
+    "Backtest",
     "Check",
     "Evidence",
     "Job",
@@ -14,8 +16,11 @@ __all__ = [
     "LogLine",
     "Place",
     "PullRequest",
+    "PushPlan",
     "Rerun",
+    "Schedule",
     "Suite",
+    "SuiteSchedule",
     "Trial",
     "UploadedExperiment",
     "Verdict",

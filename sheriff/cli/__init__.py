@@ -27,6 +27,8 @@ COMMANDS = {
     "compare": "compare",
     "ab": "ab",
     "bisect": "bisect",
+    "plan": "plan",
+    "backtest": "backtest",
 }
 
 

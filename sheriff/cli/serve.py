@@ -16,8 +16,10 @@ def command(bind: str, roles: tuple[str, ...]) -> None:
     open_database()
     from django.conf import settings
 
+    from abtests.planning.schedules import registry
     from sheriff.accounts.links import setup_link
 
+    registry()  # Strategies that do not load are an error now, and not on some later push.
     running = f"Sheriff is at {settings.SITE_URL}/" if listener else f"Sheriff runs its {' and '.join(roles)}"
     click.echo(f"{running} with its data in {settings.DATA_DIR}")
     if listener and (link := setup_link()):

@@ -8,16 +8,14 @@ from typing import Any
 import click
 
 from ingest.formats.display import visible
-from ingest.git import GitError, Repository
+from ingest.git import Repository
 from sheriff.cli.exits import BAD_INPUT
 from sheriff.client.ci import Job, current_job
-from sheriff.client.commits import record_commits
+from sheriff.client.commits import REFUSED_CONTENT, try_to_record_commits
 from sheriff.client.connection import Connection, Query, Refused, retries_option
 from sheriff.client.files import packed
 from sheriff.client.origin import Origin, find_origin
 from sheriff.client.terminal import warn
-
-REFUSED_CONTENT = (400, 413)  # Any other refusal would meet the next request too.
 
 
 @click.command()
@@ -68,7 +66,7 @@ def command(
         click.echo(json.dumps(query, indent=2))
         return
     # Commits go first, so that an alert that these results raise already has its suspects.
-    commits = 0 if no_commits or flags["parent"] else _record_commits(connection, repository, origin, job)
+    commits = 0 if no_commits or flags["parent"] else try_to_record_commits(connection, repository, origin, job)
     outcomes = []
     for name in files:
         outcomes.append(_send(connection, name, query))
@@ -96,17 +94,6 @@ def _parameters(origin: Origin, job: Job, flags: dict[str, str | None]) -> Query
     }
     merged = found | {name: value for name, value in flags.items() if value is not None}
     return {name: value for name, value in merged.items() if value}
-
-
-def _record_commits(connection: Connection, repository: Repository, origin: Origin, job: Job) -> int:
-    """A history that cannot be read or stored is no reason to lose the results."""
-    try:
-        return record_commits(connection, repository, origin, job)
-    except (GitError, Refused) as error:
-        if isinstance(error, Refused) and error.status not in REFUSED_CONTENT:
-            raise
-        warn(f"Commits were not recorded. {error}")
-        return 0
 
 
 def _send(connection: Connection, name: str, query: Query) -> dict[str, Any]:

@@ -4,14 +4,15 @@ import json
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from ingest.git import FULL_HASH, Commit, Repository
+from ingest.git import FULL_HASH, Commit, GitError, Repository
 from sheriff.client.ci import Job
-from sheriff.client.connection import Connection
+from sheriff.client.connection import Connection, Refused
 from sheriff.client.origin import Origin
 from sheriff.client.terminal import warn
 
 MAX_COMMITS = 10_000
 RECENT_COMMITS = 100  # How far back the server is asked, and how much a branch that it does not know starts with.
+REFUSED_CONTENT = (400, 413)  # Any other refusal would meet the next request too.
 BATCH_BYTES = 900_000  # Below the 1 MB that nginx allows by default.
 
 
@@ -36,6 +37,17 @@ def record_commits(connection: Connection, repository: Repository, origin: Origi
     if known and not shared and not origin.pull_request:
         _warn_of_a_gap(repository, commits[0], known)
     return len(news)
+
+
+def try_to_record_commits(connection: Connection, repository: Repository, origin: Origin, job: Job) -> int:
+    """A history that cannot be read or stored is no reason to lose the results, or to go without a plan."""
+    try:
+        return record_commits(connection, repository, origin, job)
+    except (GitError, Refused) as error:
+        if isinstance(error, Refused) and error.status not in REFUSED_CONTENT:
+            raise
+        warn(f"Commits were not recorded. {error}")
+        return 0
 
 
 def _is_incomplete(entry: dict[str, Any] | None) -> bool:
