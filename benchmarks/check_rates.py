@@ -75,7 +75,8 @@ def main() -> None:
     for noise in NOISES:
         report(noise, (seeded_rows(chance, noise, 300) for _ in range(300)), chance)
     noise = "1%, with 2% outliers"
-    report(f"{noise}, 3 runs", (seeded_rows(chance, noise, 300, runs=3) for _ in range(300)), chance)
+    for runs in 2, 3, 5:
+        report(f"{noise}, {runs} runs", (seeded_rows(chance, noise, 300, runs) for _ in range(300)), chance)
     if folder := os.environ.get("SHERIFF_TEST_DATA"):
         report("SAP HANA", sap_checks(Path(folder) / "sap-hana" / "history.csv", every=2), chance)
 

@@ -24,6 +24,7 @@ from ingest.models.commits import short_name
 from ingest.models.results import unpack_samples
 
 NO_RUNS = Stretch({}, [], {}, {})
+MOVED_NOISES = 5  # Standard deviations between two runs that are hardly ever luck.
 MOST_SAMPLES = 32  # Of a side, where samples are all that tells the noise.
 
 
@@ -64,7 +65,7 @@ class _Comparer:
         self.has_base = base is not None
         self.nearest = nearest or not (past and past.has_base)
         self.recent = past.recent() if past else NO_RUNS
-        seldom = self._seldom() if past and past.goes_deeper else []
+        seldom = self._seldom(past) if past else []
         self.whole = past.whole(seldom) if past and seldom else NO_RUNS
         self.rules = load_rules(new.branch.project)
         # A change is held to its target's rules and settings, so that it cannot lift its own threshold.
@@ -72,12 +73,15 @@ class _Comparer:
         lines = [each for each in (past.branches if past else []) if each.pull_request is None]
         self.branch_name = lines[0].name if lines and not self.is_own_judge else new.branch.name
 
-    def _seldom(self) -> list[int]:
-        def has_enough(runs: Runs) -> bool:
-            known, machine = self.recent.runs.get(runs.series.key), self.fresh.machines[runs.machines[-1]]
-            return known is not None and len(on_model(known, self.recent, machine).values) >= FEWEST
-
-        return [key for key, runs in self.fresh.runs.items() if key not in self.files and not has_enough(runs)]
+    def _seldom(self, past: Past) -> list[int]:
+        """The series that have few like runs among the recent commits, and may have more further back."""
+        short = {}
+        for key, runs in self.fresh.runs.items():
+            known, machine = self.recent.runs.get(key), self.fresh.machines[runs.machines[-1]]
+            if key not in self.files and (not known or len(on_model(known, self.recent, machine).values) < FEWEST):
+                short[key] = machine
+        deeper = past.deeper_machines() if short else set()
+        return [key for key, machine in short.items() if deeper and (not machine or deeper & {machine, ""})]
 
     def rows_of(self, fresh: Runs) -> list[Row]:
         """A row for each machine model that it ran on. Those with nothing like them count only if all are so."""
@@ -85,7 +89,7 @@ class _Comparer:
         for number, value in zip(fresh.machines.tolist(), fresh.values.tolist(), strict=True):
             by_machine[self.fresh.machines[number]].append(value)
         rows = [self._row(fresh.series, machine, values) for machine, values in by_machine.items()]
-        if len(rows) > 1 and any(row.verdict == "inconclusive" for row in rows):
+        if len(rows) > 1 and any(row.verdict == "inconclusive" for row in rows):  # That is, yet to be judged.
             for row in rows:
                 row.is_gap = False
         return rows
@@ -186,8 +190,10 @@ def _settle(question: _Question, judgement: Judgement) -> None:
     row, level = question.row, abs(judgement.base)
     row.judgement, row.verdict, row.threshold = judgement, judgement.verdict, judgement.threshold
     row.base, row.new, row.is_gap = judgement.base, judgement.new, judgement.doubt == "unknown noise"
-    # An old ancestor would have the change blamed for what the branch has done since.
-    moved = abs(question.move) * level if level else abs(question.move)
-    if moved and moved >= max(least(row.threshold, level), 5 * (judgement.noise or 0)):
-        row.verdict, row.is_gap = "inconclusive", True
+    # An old ancestor would have the change answer for what the branch has done since.
+    moved, change = question.move * (level or 1), judgement.new - judgement.base
+    if not moved or abs(moved) < max(least(row.threshold, level), MOVED_NOISES * (judgement.noise or 0)):
+        return
+    if row.verdict not in ("worse", "better") or moved / change > 0.5:
+        row.verdict, row.is_gap = "inconclusive", row.is_gap or row.verdict == "worse"
         row.note = "the branch has moved since this machine model last ran it"

@@ -62,9 +62,11 @@ class Past:
     def has_base(self) -> bool:
         return bool(self.earlier) and self.earlier[-1][1][0] == 0
 
-    @property
-    def goes_deeper(self) -> bool:
-        return len(self.earlier) > PUSHES
+    def deeper_machines(self) -> set[str]:
+        """The models that ran before the recent commits."""
+        older = [revision_id for revision_id, _ in self.earlier[:-PUSHES]]
+        runs = Run.objects.filter(branch__in=self.branches, revision__any=older)
+        return set(runs.values_list("machine", flat=True).distinct())
 
     def recent(self) -> Stretch:
         return _load(dict(self.earlier[-PUSHES:] + self.later), self.branches, None)

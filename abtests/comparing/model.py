@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from abtests.comparing.places import Place
 from alerts.detection.model import Threshold, percent_change
+from alerts.detection.thresholds import passes
 from ingest.models import Series
 
 if TYPE_CHECKING:  # It imports SciPy.
@@ -71,6 +72,14 @@ class Row:
         return None if self.base is None or self.new is None else percent_change(self.base, self.new)
 
     @property
+    def is_suspect(self) -> bool:
+        """It is undecided, though worse by more than its threshold and its usual noise explain."""
+        found = self.judgement
+        if self.verdict != "inconclusive" or not found or self.worsening <= 0:
+            return False
+        return passes(self.threshold, found.base, found.new) and found.doubt != "noise"
+
+    @property
     def worsening(self) -> float:
         """The change in percent, signed so that more is worse; infinite for a change from zero."""
         if self.base is None or self.new is None or self.base == self.new:
@@ -80,7 +89,7 @@ class Row:
 
 
 def worst_first(rows: list[Row]) -> list[Row]:
-    return sorted(rows, key=lambda row: (RANKS[row.verdict], -row.worsening, row.series.name, row.series.key))
+    return sorted(rows, key=lambda row: (RANKS[row.verdict], not row.is_suspect, -row.worsening, row.series.name))
 
 
 @dataclass(frozen=True)

@@ -41,11 +41,11 @@ def find_place(project: Project, name: str, field: str, branch_name: str = "", a
     revision = _revision(project, name, field)
     if not revision:
         branch_name = re.sub(r"\A#(?=[0-9]+\Z)", "pull/", name)
-        latest = _positions(project).filter(branch__name=branch_name, index__isnull=False, is_measured=True)
+        latest = _positions(project).filter(_is_measured(), branch__name=branch_name, index__isnull=False)
         if position := latest.order_by("-index").first():
             return Place(position.branch, position.revision)
         raise InputError(f"{field}: {name!r} is neither a known revision nor a branch with results")
-    positions = _positions(project).filter(revision=revision)
+    positions = _positions(project).filter(revision=revision).annotate(is_measured=_is_measured())
     if branch_name:
         positions = positions.filter(branch__name=branch_name)
     if not (found := list(positions)):
@@ -70,10 +70,12 @@ def _revision(project: Project, name: str, field: str) -> Revision | None:
     return matches[0] if matches else None
 
 
+def _is_measured() -> Exists:
+    return Exists(Run.objects.filter(branch=OuterRef("branch"), revision=OuterRef("revision")))
+
+
 def _positions(project: Project) -> QuerySet[Position]:
-    runs = Run.objects.filter(branch=OuterRef("branch"), revision=OuterRef("revision"))
-    positions = Position.objects.filter(branch__project=project).select_related("branch", "revision")
-    return positions.annotate(is_measured=Exists(runs))
+    return Position.objects.filter(branch__project=project).select_related("branch", "revision")
 
 
 def load_line(place: Place) -> Line:

@@ -44,7 +44,8 @@ def run_check(
         raise InputError("base: give a base or its files, not both")
     new = find_place(project, revision, "revision", branch_name(branch, pull_request), as_change=True)
     check, warnings = Check(revision=new.revision, **question), list[str]()
-    _find_base(check, new)  # A base that does not exist is refused before anything is stored.
+    if check.base and not check.ancestors:  # A branch moves on, and the start of a hash can become ambiguous.
+        check.base = find_place(project, check.base, "base").revision.name
     own_files = read_base_files(new, files, parameters or Parameters(), warnings) if files else []
     if new.branch.pull_request is None:
         check.base_files = [own_files]
@@ -57,10 +58,8 @@ def run_check(
         check.save(update_fields=QUESTION)
         if not pull.latest_id or is_later(check, pull.latest):
             PullRequest.objects.filter(id=pull.id).update(latest=check)
-        # Noted now, so that a crash below loses nothing; the worker is woken once there is an answer.
-        PullRequest.objects.filter(id=pull.id).update(due=timezone.now())
     report = refresh(check)
-    PullRequest.objects.filter(id=pull.id).update(due=timezone.now())
+    PullRequest.objects.filter(id=pull.id).update(due=timezone.now(), failures=0)
     publishing.wake()
     return Answer(report, pull, warnings)
 
@@ -92,7 +91,7 @@ def _find_base(check: Check, new: Place) -> Base:
     if not check.base:
         return find_base(new, check.target, check.ancestors)
     project = new.branch.project
-    if check.ancestors and not project.revisions.filter(name=check.base).exists():
+    if not project.revisions.filter(name=check.base).exists():
         return nearest_known(new, [check.base, *check.ancestors])
     return Base(find_place(project, check.base, "base"), [])
 

@@ -45,7 +45,7 @@ def _settings(project_id: int) -> object:
 
 def owe_stale() -> None:
     settings = cache(_settings)
-    recent = PullRequest.objects.filter(checked__gt=timezone.now() - FOLLOWED_FOR, due=None)
+    recent = PullRequest.objects.filter(checked__gt=timezone.now() - FOLLOWED_FOR, due=None, failures=0)
     checks = Check.objects.filter(id__in=recent.values("latest")).select_related("pull__branch")
     stale = [
         check.pull_id

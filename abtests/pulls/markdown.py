@@ -62,7 +62,7 @@ def render_markdown(report: Report, url: str) -> str:
         if rows := [row for row in report.rows if row.verdict == verdict]:
             table = "\n".join(_table(report, rows, room // 2))  # Half is left for the sections that follow.
             room -= len(table.encode()) + 100
-            if is_open:
+            if is_open or rows[0].is_suspect:
                 sections.append(f"#### {title} ({len(rows):,})\n\n{table}")
             else:
                 sections.append(f"<details><summary>{title} ({len(rows):,})</summary>\n\n{table}\n\n</details>")

@@ -17,6 +17,8 @@ from alerts.detection.thresholds import ROUNDING, least, raised_for_noise
 PUSHES = 64  # Measured ones, up to the base, that tell the noise.
 EARLIER_RUNS = 7  # That may steady the base.
 STEADY = 2.5  # Standard errors by which the base's level may seem to have moved among them.
+STRAY = 5  # Standard deviations. The t-test already allows for what lies nearer.
+BY_LUCK = 0.02  # The chance that normal noise makes any row worse or better. A check runs on every push.
 SAME_JOB_DEGREES = 4
 NOTHING = np.empty(0)
 
@@ -97,23 +99,26 @@ def judge(rows: Sequence[Sides]) -> list[Judgement]:
     offsets = scaled(earlier) - origin[:, None]
     shift, runs, is_steady = _steadied(offsets, before.runs, noise.deviation)
     steadied_p = _p(change - shift, np.sqrt(new_error + variance / runs), noise.degrees)
-    is_significant = holm(np.where(is_steady & (p < ALPHA), steadied_p, p), ALPHA)
+    is_significant = holm(np.where(is_steady & (p < ALPHA), steadied_p, p), BY_LUCK)
     slack = ROUNDING * np.abs(level)
     is_large = (size > slack) & (size >= smallest - slack)
 
     # Does the change also show against the runs on either side of the base?
     holds_before, holds_after = (~(offset / change > 0.5) for offset in (offsets[:, -1], later - origin))
     is_lone_base = (before.runs == 1) & ~holds_before & (np.isnan(later) | ~holds_after)
-    is_lone = (after.runs == 1) | is_lone_base | ((before.runs == 1) & np.isnan(offsets[:, -1]))
+    agreeing = np.count_nonzero((scaled(new) - origin[:, None]) / change[:, None] > 0.5, axis=1)
+    is_outvoted = (agreeing < after.runs) & (agreeing < 3)  # Among hundreds of series, some stray twice in three runs.
+    is_lone = (after.runs == 1) | is_outvoted | is_lone_base | ((before.runs == 1) & np.isnan(offsets[:, -1]))
     pushes = padded([row.pushes for row in rows], 5)[:, 1:]
-    limits = stray_limits(jumps, pushes, np.where(is_log, np.log1p(smallest / unit), smallest))
+    least_stray = np.maximum(np.where(is_log, np.log1p(smallest / unit), smallest), STRAY * known.deviation)
+    limits = stray_limits(jumps, pushes, least_stray)
     is_whole = ~np.any(np.hstack([base, new, past]) % 1 > 0, axis=1) & [row.is_duration for row in rows]
     doubts = {
         "unknown noise": np.isnan(p),
         "noise": ~(is_significant & is_large),
         "odd base": is_lone_base & ~np.isnan(later),
         "rounding": is_whole & (size <= 1),
-        "lone run": is_lone & (np.abs(change) <= limits),
+        "lone run": is_lone & (limits > 0) & (np.abs(change) <= limits + 2 * noise.deviation),
     }
     is_same = (low >= -smallest - slack) & (high <= smallest + slack)
     doubt = np.select(list(doubts.values()), list(doubts), "")

@@ -10,6 +10,7 @@ from alerts.detection.robust import SIGMA_PER_MEAN_JUMP
 
 FEWEST_JUMPS = 3
 DEGREES_PER_JUMP = 0.6  # Successive differences overlap, so each is worth less than a free run.
+FREAK = 1.3  # A push counts for at most this many times the next most surprising, so that one bad day hides nothing.
 LONGEST_STRAY = 3  # Runs. What lasts longer is taken for a change and its revert.
 
 
@@ -49,7 +50,7 @@ def stray_limits(jumps: Floats, pushes: Floats, least: Floats) -> Floats:
     """How far a lone run of each series must lie to be more than a stray. Moves below `least` do not matter.
 
     Real noise has far longer tails than a bell curve, and among hundreds of series some run usually lands in one. So
-    each past push is scored by its most surprising stray in any series, and a lone run must beat all scores but one.
+    each past push is scored by its most surprising stray in any series, and a lone run must beat the highest score.
     """
     strays = _strays(np.nan_to_num(jumps))
     third, second = np.sort(strays, axis=1)[:, -3:-1].T
@@ -59,7 +60,8 @@ def stray_limits(jumps: Floats, pushes: Floats, least: Floats) -> Floats:
     distinct, push = np.unique(pushes[matters], return_inverse=True)
     scores = np.zeros(len(distinct) + 2)
     np.maximum.at(scores, push, strays[matters] / usual[matters])
-    return np.sort(scores)[-2] * np.maximum(second, least)
+    runner_up, highest = np.sort(scores)[-2:]
+    return min(highest, FREAK * runner_up) * np.maximum(second, least)
 
 
 def _strays(jumps: Floats) -> Floats:

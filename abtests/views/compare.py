@@ -63,11 +63,7 @@ def pull_request(request: ProjectRequest, number: int) -> HttpResponse:
         "reruns": reruns[:LISTED],
         "has_github": github_of(request.project) is not None,
     }
-    try:
-        context |= _shown(request, report_of(check))
-    except InputError as error:  # Its base was named by a branch or a prefix that no longer leads anywhere.
-        context["fault"] = str(error)
-    return render(request, "abtests/compare/pull.html", context)
+    return render(request, "abtests/compare/pull.html", context | _shown(request, report_of(check)))
 
 
 def _shown(request: ProjectRequest, report: Report) -> dict[str, Any]:

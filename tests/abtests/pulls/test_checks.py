@@ -120,6 +120,20 @@ def test_a_change_is_not_blamed_for_what_main_did_on_other_machines(team):
     push(team, 120, parent="c50", machine="model-a")
     answer = check(team)
     assert (answer["outcome"], verdicts(answer)) == ("cannot_tell", {"parse": "inconclusive"})
+    push(team, 200, "p2", "p1", machine="model-a")
+    assert check(team, "p2")["outcome"] == "fail"
+
+
+def test_what_looks_like_one_more_stray_is_said_openly(team):
+    history = levels((40, 100))
+    history[5] = history[15] = history[25] = history[30] = 130
+    team.history(history)
+    push(team, 125, parent="c40")
+    answer = check(team)
+    assert answer["headline"] == "No regression found; cannot tell for 1 of 1, of which 1 looks worse"
+    assert "#### Cannot tell (1)" in answer["markdown"] and "run it again" in answer["markdown"]
+    push(team, 126, parent="c40", run="again")
+    assert check(team)["outcome"] == "fail"
 
 
 @pytest.mark.parametrize("since", [1, 2, 6])

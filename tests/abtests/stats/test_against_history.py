@@ -15,6 +15,12 @@ def test_unchanged_code_rarely_fails_a_check_of_200_benchmarks(noise):
     assert failures(seeded_rows(chance, noise, 200) for _ in range(100)) <= 0.07
 
 
+@pytest.mark.parametrize("runs", [2, 3, 5])
+def test_reruns_with_outliers_rarely_fail_either(runs):
+    chance = np.random.default_rng(1)
+    assert failures(seeded_rows(chance, "1%, with 2% outliers", 200, runs) for _ in range(100)) <= 0.07
+
+
 def test_neighbouring_builds_of_a_real_history_rarely_fail(shared_data):
     checks = list(sap_checks(shared_data / "sap-hana" / "history.csv", every=13))
     assert len(checks) > 150
