@@ -69,14 +69,27 @@ def measure(service: Service, page: Page, folder: Path, commits: int) -> None:
     query = "".join(f"series={each['id']}&" for each in client.get("series/").json()["results"])
     pages, api = f"{service.url}/p/{project}/", f"{service.url}/api/v1/projects/{project}/"
     graph = f"{pages}graph/?{query}days=365"
-    page.context.new_cdp_session(page).send("Network.clearBrowserCache")
+    tools = page.context.new_cdp_session(page)
+    tools.send("Network.clearBrowserCache")
+    tools.send("Performance.enable", {"timeDomain": "threadTicks"})
+
+    def cpu_ms() -> float:
+        """Of the page's main thread, since it was opened. Other work on the machine hardly changes it."""
+        return 1000 * next(
+            each["value"] for each in tools.send("Performance.getMetrics")["metrics"] if each["name"] == "ThreadTime"
+        )
+
     first, *later = (drawn_ms(page, graph) for _ in range(6))
+    drawing_cpu = cpu_ms()
     page.keyboard.press("+")
     time.sleep(0.5)
+    before_panning = cpu_ms()
     frames = sorted(page.evaluate(PAN))
     figures = {
         "drawn, first visit": first,
         "drawn, later visits": median(later),
+        "drawn, CPU time": drawing_cpu,
+        "frame while panning, CPU time": (cpu_ms() - before_panning) / len(frames),
         "frame while panning, median": median(frames),
         "frame while panning, 95th percentile": frames[56],
         "server: empty endpoint": server_ms(page, f"{service.url}/healthz"),

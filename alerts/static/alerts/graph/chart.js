@@ -38,18 +38,19 @@ export class Chart {
     this.whole = [-0.5, Math.max(1, graph.commits.ids.length) - 0.5].map((end, at) => end + (at ? 1 : -1) * graph.commits.ids.length / 120);
     this.nice = make("BasicTicker");
     this.build(this.bounded(range ?? this.whole));
-    this.draw("moving"); // The frame's size is only known once Bokeh has laid this out.
+    this.draw("moving"); // Lightly, as show() draws again once the frame's size is known.
   }
 
   async show() {
     this.document = new (Bokeh.require("document").Document)();
     this.document.add_root(this.plot);
     [this.view] = (await Bokeh.embed.add_document_standalone(this.document, this.element)).roots;
-    await this.view.ready;
+    if (!this.element.isConnected) return; // Replaced meanwhile.
     const { inner_width, inner_height } = this.plot.properties;
     for (const source of [this.plot.x_range, inner_width, inner_height]) source.change.connect(() => this.drawSoon());
     this.draw();
-    await this.view.ready;
+    // Bokeh paints within these. Its own `view.ready` never settles if one of its timers fires late.
+    for (let frame = 0; frame < 3; frame++) await new Promise(requestAnimationFrame);
   }
 
   remove() {
