@@ -4,6 +4,7 @@ from alerts.analysis.batches import BATCH_SIZE, analyse_owed
 from alerts.bugs.chore import delivery
 from alerts.notices.sending import notifying
 from alerts.releases.meta_bugs import upkeep
+from ingest import pending
 from ingest.chores import Chore
 
 # The timer schedules the chores that have been imported from here.
@@ -20,4 +21,4 @@ def _call_for_help(batch_size: int) -> None:
         analysis.wake()
 
 
-analysis = Chore("alerts.analyse", _analyse, every_seconds=5)
+analysis = Chore("alerts.analyse", _analyse, every_seconds=5, resume=pending.end_leases)

@@ -19,8 +19,11 @@ class Chore:
 
     broker_failed_at = -float(BROKER_REST_SECONDS)
 
-    def __init__(self, name: str, work: Callable[[], None], every_seconds: float) -> None:
-        self.name, self.work = name, work
+    def __init__(
+        self, name: str, work: Callable[[], None], every_seconds: float, resume: Callable[[], None] = lambda: None
+    ) -> None:
+        """`resume` comes before a worker's first round, and before the round after one that failed."""
+        self.name, self.work, self.resume, self.ended_well = name, work, resume, False
         self.wanted, self.running = threading.Event(), threading.Lock()
         INTERVALS[name] = every_seconds
 
@@ -34,7 +37,11 @@ class Chore:
             try:
                 self.wanted.clear()
                 close_old_connections()
+                if not self.ended_well:
+                    self.resume()
+                self.ended_well = False
                 self.work()
+                self.ended_well = True
             finally:
                 self.running.release()
 

@@ -8,7 +8,7 @@ from django.db import connection, transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from ingest.models import Branch, PendingAnalysis, Series
+from ingest.models import Branch, PendingAnalysis, Project, Series
 from ingest.signals import analysis_owed
 
 LEASE = timedelta(seconds=30)
@@ -68,6 +68,14 @@ def claim(most: int) -> Claim | None:
     if not rows:
         return None  # An upload holds them, and wakes a worker when it ends.
     return Claim(branch, now + LEASE, {row[0]: row[1] for row in rows}, {row[0]: row[2] for row in rows})
+
+
+def end_leases() -> None:
+    """Frees what an interrupted worker held. Another that is still at work loses its batch, and nothing else."""
+    leased = PendingAnalysis.objects.exclude(leased_until=None)
+    for project in Project.objects.filter(id__in=leased.values("branch__project")):
+        with project.locked():
+            leased.filter(branch__project=project).update(leased_until=None)
 
 
 def settle(claim: Claim) -> set[int]:

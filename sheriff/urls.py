@@ -24,3 +24,4 @@ urlpatterns = [
     path("api/v1/projects/<slug:project>/", include(project_api)),
     re_path(r"^api/", views.no_such_endpoint),
 ]
+handler500 = views.server_error

@@ -1,15 +1,19 @@
 """The pages that belong to no project."""
 
+import sys
+
 from django import forms
 from django.contrib.auth.decorators import login_not_required
 from django.core.exceptions import PermissionDenied
 from django.db.models import Count, Q
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
+from django.template.loader import render_to_string
 from django.views.decorators.csrf import csrf_exempt
 
 from ingest.access import visible_projects
 from ingest.models import Project
+from ingest.outages import is_outage
 
 
 class ProjectForm(forms.ModelForm):
@@ -39,3 +43,10 @@ def home(request: HttpRequest) -> HttpResponse:
 def no_such_endpoint(request: HttpRequest) -> HttpResponse:
     hint = "" if request.path.endswith("/") else " Paths end with a slash."
     return JsonResponse({"error": f"There is no endpoint {request.path}.{hint}", "field": None}, status=404)
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    """Rendered without the request, whose user would be looked up in the database."""
+    if is_outage(sys.exception()):
+        return HttpResponse(render_to_string("500.html", {"is_outage": True}), status=503, headers={"Retry-After": "2"})
+    return HttpResponse(render_to_string("500.html", {"is_outage": False}), status=500)

@@ -4,8 +4,10 @@ Each checkout is a clone that borrows the repository's objects. A git worktree w
 Use these inside `exclusive_machine()`, which also keeps other processes from making or removing a checkout.
 """
 
+import errno
 import hashlib
 import shutil
+import tempfile
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -16,6 +18,8 @@ from ingest.git import FULL_HASH, GitError, Repository
 
 KEEP_SECONDS = 7 * 24 * 3600  # Since a checkout's last use.
 LEAST_FREE_BYTES = 2 * 2**30
+LEAST_ROOM_BYTES = 8 * 2**20  # With less, the disk counts as full.
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 ALL_BRANCHES_AND_TAGS = ("+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
 
 
@@ -46,6 +50,16 @@ class Checkouts:
                 raise
         marker.touch()
         return tree
+
+    def has_room(self) -> bool:
+        """Found by writing, since a quota does not show in the disk's free space."""
+        try:
+            self.store.mkdir(parents=True, exist_ok=True)
+            with tempfile.TemporaryFile(dir=self.store) as file:
+                file.write(bytes(LEAST_ROOM_BYTES))
+        except OSError as error:
+            return error.errno not in NO_ROOM
+        return True
 
     @property
     def _home(self) -> Path:

@@ -62,7 +62,10 @@ class OwnCluster:
         assert self._process.stdout
         self._address = self._process.stdout.readline().strip()
         if not self._address.startswith("tls://"):
+            is_killed = not self._address and self._process.wait() < 0
             self.close()
+            if is_killed:
+                raise MachineLost("Dask's scheduler was killed as it started.")
             host, port, _ = self._arguments
             raise RerunFailed(f"Dask's scheduler cannot start on {host}:{port}. {self._address}".strip())
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from abtests.execution.arm_runner import ArmRunner
+from abtests.execution.checkouts import NO_ROOM
 from abtests.execution.commands import Cancelled, Measurement, Recipe, RunFailed, Runner, Unusable, in_shell
 from abtests.execution.machine import exclusive_machine
 from abtests.execution.orders import MOST_SAMPLES, Done, Event, Order, Ran, Reading, Said, Traced, portable_name
@@ -33,13 +34,31 @@ class Performer:
             else:
                 sitting = uuid.uuid4().hex
                 for number in range(len(order.revisions)):
-                    self.tell(self._run(order, sitting, number))
+                    self.tell(self._run_with_room(order, sitting, number))
         except Cancelled:
             return
         except (InputError, OSError) as error:
             self.tell(Done(order.id, str(error)))
         else:
             self.tell(Done(order.id))
+
+    def _run_with_room(self, order: Order, sitting: str, number: int) -> Ran:
+        """A full disk is no fault of the commit, so the run is made again once there is room."""
+        while True:
+            try:
+                ran = self._run(order, sitting, number)
+                if not ran.failure or self.source.has_room():
+                    return ran
+            except OSError as error:
+                if error.errno not in NO_ROOM:
+                    raise
+            self._say("Waiting for room on this machine's disk")
+            while not self.should_stop():
+                time.sleep(1)
+                if self.source.has_room():
+                    break
+            else:
+                raise Cancelled
 
     def _run(self, order: Order, sitting: str, number: int) -> Ran:
         name = order.revisions[number]

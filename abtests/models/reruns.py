@@ -1,5 +1,7 @@
 """Reruns: what was asked, each run that was made, and what they show."""
 
+from datetime import timedelta
+
 from django.db import models
 from django.urls import reverse
 
@@ -11,6 +13,8 @@ from ingest.models import Branch, Project, Series
 
 class Rerun(Retried):
     """It is owed while `due` is set, and whoever holds its lease conducts it."""
+
+    LEASE = timedelta(seconds=15)  # Its driver renews it all the time, so a dead one is soon missed.
 
     class Kind(models.TextChoices):
         RETRIGGER = "retrigger"

@@ -2,12 +2,12 @@
 
 import logging
 import threading
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from django.conf import settings
-from django.db import InterfaceError, OperationalError
 
 from abtests.execution.orders import MachineLost, RerunFailed, host_and_port
 from abtests.models import Place, Rerun
@@ -17,6 +17,7 @@ from abtests.reruns.jobs import CiMachine
 from abtests.reruns.procedures import PROCEDURES
 from abtests.reruns.session import Machines, Session, Stopped
 from ingest.errors import InputError
+from ingest.outages import is_outage
 
 if TYPE_CHECKING:
     from abtests.execution.dask_orders import OwnCluster
@@ -61,8 +62,9 @@ def conduct(rerun_id: int, clusters: Clusters, stop: threading.Event) -> None:
     rerun = Rerun.objects.select_related("project", "suite__project", "branch__project").get(id=rerun_id)
     if not Rerun.objects.filter(id=rerun_id).exclude(due=None).update(state=Rerun.State.RUNNING):
         return
+    losses: Counter[int] = Counter()  # By the number of runs so far: a long rerun may lose many machines.
     try:
-        for losses in range(1, MOST_LOSSES + 1):
+        while True:
             try:
                 with clusters.machines_for(rerun) as machines:
                     session = Session(rerun, machines, stop)
@@ -73,15 +75,17 @@ def conduct(rerun_id: int, clusters: Clusters, stop: threading.Event) -> None:
             except MachineLost as loss:
                 if stop.is_set():
                     return
-                if losses == MOST_LOSSES:
-                    raise RerunFailed(f"{loss} That happened {MOST_LOSSES} times.") from loss
+                losses[runs := rerun.trials.count()] += 1
+                if losses[runs] == MOST_LOSSES:
+                    raise RerunFailed(f"{loss} That happened {MOST_LOSSES} times in a row.") from loss
                 rerun.log.create(text=f"{loss} Its job runs again.")
     except Stopped:
         pass
     except (RerunFailed, InputError) as error:
         stopping.fail(rerun, str(error))
-    except (OperationalError, InterfaceError) as error:
-        logger.error("The database failed during %s: %s", rerun, error)
-    except Exception:
+    except Exception as error:
+        if is_outage(error):
+            logger.error("The database failed during %s: %s", rerun, error)
+            return
         logger.exception("A fault ended %s", rerun)
         stopping.fail(rerun, "A fault in Sheriff ended it. The server's log has the details.")

@@ -14,7 +14,7 @@ from django.utils import timezone
 from abtests.models import Rerun
 from abtests.reruns import stopping
 from abtests.reruns.conducting import Clusters, conduct
-from alerts.models.retries import LEASE, is_due
+from alerts.models.retries import is_due
 
 POLL_SECONDS = 0.3
 IDLE_SECONDS = 15  # One rerun often leads to another.
@@ -51,7 +51,7 @@ class Driver:
         for rerun, _, stop in self._held:
             assert rerun.leased_until
             is_ours = leases.get(rerun.id) == rerun.leased_until
-            if not is_ours or (rerun.leased_until - timezone.now() < LEASE * 0.75 and not rerun.renew()):
+            if not is_ours or (rerun.leased_until - timezone.now() < rerun.LEASE * 0.75 and not rerun.renew()):
                 stop.set()
 
     def _claim(self) -> None:

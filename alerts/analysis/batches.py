@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Callable
 
-from django.db import InterfaceError, OperationalError
 from django.db.models import Exists, OuterRef, Q
 
 from alerts.analysis.causes import explain
@@ -14,6 +13,7 @@ from alerts.analysis.stretches import detect_changed
 from ingest import pending
 from ingest.lineage import load_lineage
 from ingest.models import Branch, Position, Series
+from ingest.outages import is_outage
 from ingest.pending import Claim
 
 logger = logging.getLogger(__name__)
@@ -31,9 +31,9 @@ def _analyse_around_failures(claim: Claim) -> None:
     """Halves a batch that fails until the series at fault stands alone, so that it stalls no other."""
     try:
         analyse(claim)
-    except (OperationalError, InterfaceError):
-        raise  # No series' fault: the lease runs out and the batch is tried again.
     except Exception as error:
+        if is_outage(error):
+            raise  # No series' fault: the batch stays owed.
         ids = list(claim.versions)
         if len(ids) > 1:
             _analyse_around_failures(claim.only(ids[: len(ids) // 2]))

@@ -7,7 +7,6 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
-LEASE = timedelta(seconds=60)
 FIRST_WAIT, LONGEST_WAIT = timedelta(seconds=15), timedelta(hours=1)
 
 
@@ -17,6 +16,8 @@ def is_due() -> Q:
 
 
 class Retried(models.Model):
+    LEASE = timedelta(seconds=60)
+
     due = models.DateTimeField(null=True, db_index=True)  # Null when nothing is owed.
     leased_until = models.DateTimeField(null=True)
     failures = models.IntegerField(default=0)  # In a row.
@@ -27,14 +28,14 @@ class Retried(models.Model):
 
     def claim(self) -> bool:
         """Makes it this worker's for a while, and reads it afresh. False if another was quicker."""
-        if not self._own_row().filter(is_due()).update(leased_until=timezone.now() + LEASE):
+        if not self._own_row().filter(is_due()).update(leased_until=timezone.now() + self.LEASE):
             return False
         self.refresh_from_db()
         return True
 
     def renew(self, **values: Any) -> bool:
         """Stores the values and extends the lease. False if it ran out and another worker has taken over."""
-        return self._store(leased_until=timezone.now() + LEASE, **values)
+        return self._store(leased_until=timezone.now() + self.LEASE, **values)
 
     def succeed(self, again: datetime | None = None, **values: Any) -> None:
         """Work that was asked for meanwhile has changed `due`, and stays owed."""

@@ -4,12 +4,12 @@ import logging
 import re
 from typing import Any
 
-from django.db import InterfaceError, OperationalError
 from rest_framework.exceptions import ValidationError
 from rest_framework.response import Response
 from rest_framework.views import exception_handler
 
 from ingest.errors import InputError, TooLargeError
+from ingest.outages import is_outage
 
 logger = logging.getLogger(__name__)
 
@@ -18,7 +18,7 @@ def error_response(error: Exception, context: dict[str, Any]) -> Response | None
     if isinstance(error, InputError):
         field = re.match(r"([a-z_]+): ", str(error))
         return Response(_body(str(error), field and field[1]), 413 if isinstance(error, TooLargeError) else 400)
-    if isinstance(error, OperationalError | InterfaceError):
+    if is_outage(error):
         logger.error("The database failed: %s", error)
         return Response(_body("The database is not available. Try again."), 503, headers={"Retry-After": "2"})
     response = exception_handler(error, context)

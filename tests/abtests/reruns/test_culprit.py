@@ -85,15 +85,16 @@ def test_a_search_that_is_interrupted_goes_on_from_its_stored_runs(lab):
     assert lab.range() == (22, 23)
 
 
-@pytest.mark.parametrize(("losses", "state"), [(2, "done"), (3, "failed")])
-def test_a_lost_machine_is_tried_again_but_not_for_ever(lab, losses, state):
-    left = [MachineLost("It is gone.")] * losses
+@pytest.mark.parametrize(("fates", "state"), [("xx", "done"), ("xxx", "failed"), ("..xx.xx.xx", "done")])
+def test_a_lost_machine_is_tried_again_but_not_for_ever(lab, fates, state):
+    left, carry_out = iter(fates), lab.machine.carry_out
 
-    def lose():
-        if left:
-            raise left.pop()
+    def lose_at_each_x(*order):
+        if next(left, ".") == "x":
+            raise MachineLost("It is gone.")
+        carry_out(*order)
 
-    lab.machine.after_each = lose
+    lab.machine.carry_out = lose_at_each_x
     assert lab.load().rerun("culprit")["state"] == state
 
 
@@ -102,3 +103,12 @@ def test_the_budget_ends_a_search_without_a_false_answer(lab):
     rerun = lab.rerun("culprit")
     assert (rerun["parse"]["verdict"], lab.range()) == ("cannot_tell", (GOOD, BAD))
     assert rerun["runs"] <= 24 and "limit of 24 runs" in rerun["parse"]["reason"]
+
+
+def test_a_full_disk_is_waited_out_and_not_held_against_a_commit(lab, monkeypatch):
+    room = iter([False, False, True])
+    monkeypatch.setattr("abtests.execution.checkouts.Checkouts.has_room", lambda _: next(room))
+    lab.load(build=f"[ -e {lab.folder}/freed ] || ! touch {lab.folder}/freed")
+    rerun = lab.rerun("culprit")
+    assert rerun["parse"]["culprit"] == lab.commits[23]
+    assert not any(run["failure"] for run in lab.team.list(f"reruns/{rerun['id']}/runs/"))

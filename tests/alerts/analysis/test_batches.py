@@ -1,14 +1,16 @@
 import random
 from datetime import timedelta
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
-from django.db import connection
+from django.db import DatabaseError, connection
 from django.test.utils import CaptureQueriesContext
 
 from alerts.analysis import batches, stretches
 from alerts.detection import History, Settings, detect, reach, replay
 from alerts.models import Alert
+from alerts.tasks import analysis
 from ingest import pending
 from ingest.models import PendingAnalysis
 from tests.support.team import levels
@@ -83,6 +85,19 @@ def test_an_upload_during_an_analysis_stays_owed(team):
     assert pending.claim(10) is None
     batches.analyse(claim)
     assert pending.claim(10).versions.keys() == claim.versions.keys()
+
+
+def test_a_worker_that_starts_or_was_interrupted_waits_for_no_lease(team, monkeypatch):
+    monkeypatch.setattr("tests.support.team.analyse_owed", lambda: None)
+    monkeypatch.setattr("ingest.chores.close_old_connections", lambda: None)
+    monkeypatch.setattr(analysis, "ended_well", False)
+    team.history(levels((30, 100), (20, 110)))
+    pending.claim(10)
+    with monkeypatch.context() as patch, pytest.raises(DatabaseError):
+        patch.setattr(batches, "analyse", Mock(side_effect=DatabaseError("no message from the libpq")))
+        analysis.run()
+    analysis.run()
+    assert (Alert.objects.count(), PendingAnalysis.objects.count()) == (1, 0)
 
 
 def test_a_dead_worker_s_batch_is_taken_over_and_its_late_answer_ignored(team, monkeypatch):
