@@ -1,6 +1,6 @@
 import click
 
-from benchmarks.service import targets
+from benchmarks.service import soak, targets, wide
 from benchmarks.service.rig import running
 
 
@@ -16,6 +16,24 @@ def measure_targets(series: int, pushes: int) -> None:
     """The headline figures, with ten million points loaded."""
     with running() as rig:
         targets.measure(rig, series, pushes)
+
+
+@main.command(name="wide")
+def measure_wide() -> None:
+    """Every page, endpoint and command, at two sizes."""
+    with running() as rig:
+        wide.measure(rig)
+
+
+@main.command(name="soak")
+@click.option("--clients", default=16, show_default=True)
+@click.option("--seconds", default=300, show_default=True)
+def measure_soak(clients: int, seconds: int) -> None:
+    """Many clients and two workers. Needs PostgreSQL and Redis."""
+    with running() as rig:
+        soak.second_worker(rig)
+    with running() as rig:
+        soak.soak(rig, clients, seconds)
 
 
 if __name__ == "__main__":

@@ -23,8 +23,8 @@ class Pusher:
         self.rig, self.project, self.client = rig, project, rig.service.client(project)
         self.numbers = itertools.count(pushes)
 
-    def load(self, series: int, pushes: int, steps: int = 0) -> tuple[float, float]:
-        self.levels = data.write_history(path := self.rig.folder / "history.csv", series, pushes, steps)
+    def load(self, series: int, pushes: int, steps: int = 0, branches: int = 1) -> tuple[float, float]:
+        self.levels = data.write_history(path := self.rig.folder / "history.csv", series, pushes, steps, branches)
         self.numbers = itertools.count(pushes)
         seconds, megabytes = self.rig.load(self.project, path)
         return seconds + timed(lambda: self.rig.settle(self.client, pause=0.2)), megabytes
@@ -73,10 +73,21 @@ def measure(rig: Rig, series: int, pushes: int) -> None:
     alerts = int(rig.evaluate("print(Alert.objects.count())"))
     print(f"\n{rig.database}, with {series:,} series, {series * pushes:,} points and {alerts:,} alerts loaded")
     table("Work", "Measured", "Floor")
-    row("Import, with its analysis", f"{series * pushes / seconds:,.0f} points/s, {megabytes:.0f} MB", bare_copy(rig, 50_000))
+    row(
+        "Import, with its analysis",
+        f"{series * pushes / seconds:,.0f} points/s, {megabytes:.0f} MB",
+        bare_copy(rig, 50_000),
+    )
     if rig.database == "PostgreSQL":
         size = "c.execute(\"SELECT pg_total_relation_size('ingest_point')\"); print(c.fetchone()[0])"
-        row("Bytes per point, with its index", round(int(rig.evaluate(f"from django.db import connection; c = connection.cursor(); {size}")) / (series * pushes)), "")
+        row(
+            "Bytes per point, with its index",
+            round(
+                int(rig.evaluate(f"from django.db import connection; c = connection.cursor(); {size}"))
+                / (series * pushes)
+            ),
+            "",
+        )
 
     stored, _ = big.timings([data.talos_job(chance) for _ in range(60)])
     row("Upload of 51 results with 500 samples", f"{1000 * stored:.1f} ms", f"{empty()}; {bare_copy(rig, 51)}")
