@@ -11,6 +11,7 @@ from ingest.models import Invitation
 from sheriff.accounts.links import demo_link, setup_link
 from sheriff.cli import main
 from sheriff.models import PasswordAttempt
+from sheriff.tasks import forget_expired
 
 pytestmark = pytest.mark.django_db
 
@@ -76,6 +77,9 @@ def test_an_invitation_expires(client, project):
     link = invite(project, "owner", "viewer")[1]
     Invitation.objects.update(expires=F("expires") - timedelta(days=7))
     assert client.post(link, {"username": "new", **TWICE}).status_code == 404
+    kept = invite(project, "owner", "viewer")[0]
+    forget_expired()
+    assert list(Invitation.objects.all()) == [kept]
 
 
 @pytest.mark.parametrize(("offered", "kept"), [("viewer", "sheriff"), ("administrator", "administrator")])

@@ -110,6 +110,13 @@ def test_guesses_at_the_same_moment_meet_one_limit_in_all_web_processes(site):
     assert codes.count(200) <= 5
 
 
+def test_of_several_who_open_the_first_start_link_at_the_same_moment_one_gets_in(site):
+    link = site.printed(r"http://\S+/setup/\S+")
+    with ThreadPoolExecutor(3) as pool:
+        codes = pool.map(lambda name: Visitor(site.url).register(link, name).status_code, ["first", "second", "third"])
+    assert sorted(codes) == [200, 404, 404]
+
+
 def test_of_several_who_open_one_invitation_at_the_same_moment_one_joins(site):
     link, before = invitation(site), len(members(site))
     visitors = [Visitor(site.url) for _ in range(3)]

@@ -51,7 +51,7 @@ def inbox(request: ProjectRequest) -> HttpResponse:
         "states": STATES,
         "branches": project.branches.filter(alerts=True).order_by("-priority", "name").values_list("name", flat=True),
         "platforms": series.exclude(platform="").order_by("platform").values_list("platform", flat=True).distinct(),
-        "people": assignable(project).values_list("username", flat=True),
+        "people": assignable(project).values_list("username", flat=True) if request.is_member else [],
         "today": timezone.now().date(),
     }
     if not summaries:

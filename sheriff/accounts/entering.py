@@ -7,6 +7,7 @@ from django.contrib.auth import login
 from django.contrib.auth import views as auth_views
 from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.models import User
+from django.contrib.contenttypes.models import ContentType
 from django.core.exceptions import NON_FIELD_ERRORS
 from django.db import transaction
 from django.http import Http404, HttpRequest, HttpResponse
@@ -68,17 +69,25 @@ def join(request: HttpRequest, key: str) -> HttpResponse:
 
 @login_not_required
 @never_cache
-@transaction.atomic
 def set_up(request: HttpRequest, key: str) -> HttpResponse:
     link_content("setup", key)
-    if has_administrator():
-        raise Http404("This link has been used.")
+    _require_no_administrator()
     form = NewUserForm(request.POST or None)
     if not form.is_valid():
         return render(request, "accounts/setup.html", {"form": form})
     form.instance.is_superuser = True
-    login(request, form.save())
+    with transaction.atomic():
+        # There is no user to lock yet, so two who use the link at once queue on a row that always exists.
+        ContentType.objects.select_for_update().get(app_label="auth", model="user")
+        _require_no_administrator()
+        user = form.save()
+    login(request, user)
     return redirect("home")
+
+
+def _require_no_administrator() -> None:
+    if has_administrator():
+        raise Http404("This link has been used.")
 
 
 @login_not_required

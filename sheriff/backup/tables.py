@@ -23,7 +23,7 @@ COPY_ESCAPES = str.maketrans({"\\": "\\\\", "\t": "\\t", "\n": "\\n", "\r": "\\r
 
 def tables_after(loader: MigrationLoader, migrations: Iterable[Migration]) -> dict[str, Table]:
     """Every app's models as these migrations leave them, which need not be as today's code has them."""
-    found = loader.project_state(list(migrations)).apps.get_models(include_auto_created=True)  # type: ignore[arg-type]
+    found = loader.project_state(list(migrations)).apps.get_models(include_auto_created=True)
     stored = (model for model in found if model._meta.managed and not model._meta.proxy)
     return {model._meta.label_lower: model for model in stored if model._meta.label_lower not in LEFT_OUT}
 
@@ -50,14 +50,14 @@ def write_batch(table: Table, columns: Columns) -> None:
     fields = table._meta.local_concrete_fields
     values = [_for_database(field, columns[field.attname]) for field in fields]
     quote = connection.ops.quote_name
-    target = f"{quote(table._meta.db_table)} ({', '.join(quote(field.column) for field in fields)})"
+    target = f"{quote(table._meta.db_table)} ({', '.join(quote(str(field.column)) for field in fields)})"
     with connection.cursor() as cursor, connection.wrap_database_errors:
         if on_postgresql():
             lines = map("\t".join, zip(*(map(_copy_text, column) for column in values), strict=True))
             cursor.copy_expert(f"COPY {target} FROM STDIN", io.StringIO("\n".join(lines) + "\n"))
         else:
             marks = ", ".join(["%s"] * len(fields))
-            cursor.executemany(f"INSERT INTO {target} VALUES ({marks})", zip(*values, strict=True))
+            cursor.executemany(f"INSERT INTO {target} VALUES ({marks})", list(zip(*values, strict=True)))
 
 
 def _is_plain(field: models.Field) -> bool:

@@ -2,5 +2,6 @@
 
 CONTENT = "planted-content"
 SETTING = "planted-setting"
+MARKUP = "<planted-tag>"
 CREDENTIAL = "planted-credential"
 ADDRESS = "planted.address@example.org"

@@ -1,5 +1,6 @@
 import logging
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -17,6 +18,13 @@ def test_the_deployment_checks_and_the_schema_give_no_warning_behind_a_proxy(tmp
     command = [sys.executable, Path(__file__).parents[2] / "manage.py", "check", "--deploy"]
     done = subprocess.run(command, env=environment, capture_output=True, text=True)
     assert (done.stdout, done.stderr) == ("System check identified no issues (0 silenced).\n", "")
+
+
+def test_the_manual_has_every_variable_that_the_settings_read():
+    root = Path(__file__).parents[2]
+    names = set(re.findall(r'env\.\w+\("(\w+)"', (root / "sheriff/settings.py").read_text()))
+    manual = set(re.findall(r"`(\w+)`", (root / "docs/operating.md").read_text()))
+    assert names - manual == {"SHERIFF_BIND", "SHERIFF_DEMO"}  # Sheriff sets these itself.
 
 
 def test_the_log_hides_links_tokens_and_passwords_in_tracebacks_too(team, sheriff, monkeypatch):

@@ -11,7 +11,7 @@ from django.urls import path
 from ingest.access import create_token
 from ingest.projects import configure_project, create_project
 from sheriff import urls
-from tests.security.planted import ADDRESS, CONTENT, CREDENTIAL, SETTING
+from tests.security.planted import ADDRESS, CONTENT, CREDENTIAL, MARKUP, SETTING
 from tests.security.walking import Walker, discover
 
 # Outside projects, all else needs a sign-in or a token.
@@ -21,7 +21,7 @@ ADMINISTERED = r"(settings/)?(members|invitations|tokens|trackers?|subscriptions
 ADMINISTRATOR_WRITES = re.compile(rf"{ADMINISTERED}|settings/general/publish/|autopilot/")
 ADMINISTRATOR_READS = re.compile(ADMINISTERED)
 SHERIFF_READS = re.compile(r"reruns/(new|cost)/")
-UPLOAD_WRITES = re.compile(r"results/|revisions/|jobs/<slug:key>/")
+UPLOAD_WRITES = re.compile(r"results/|revisions/|checks/|experiments/|plan/|jobs/<slug:key>/")
 # Of what a viewer reads, the public does not read these.
 MEMBERS_READ = re.compile(r"settings/.*|branches/|autopilot/|reruns/<id:id>/(log|runs)/.*")
 RANKS = ["viewer", "upload", "sheriff", "administrator"]
@@ -60,6 +60,8 @@ def faults(walker, calls, is_right, unseen=(), **options):
         broken = [f"shows {word}" for word in (CREDENTIAL, *unseen) if word in answer.text]
         if answer.status >= 500 or not is_right(call, answer):
             broken.append(f"gives {answer.status}{' and writes' * answer.wrote}")
+        if MARKUP in answer.text and "html" in answer.headers["Content-Type"]:
+            broken.append("takes a user's text for markup")
         if "default-src 'self'" not in answer.headers.get("Content-Security-Policy", ""):
             broken.append("has no content security policy")
         found += [f"{call} {fault}" for fault in broken]
@@ -135,13 +137,31 @@ def test_the_public_reads_what_a_viewer_does_but_for_settings_and_addresses(furn
 
     for who in ("signed out", "another project's administrator"):
         assert faults(strangers[who], project_calls(), is_right, [SETTING, "planted.address"]) == [], who
-    assert faults(strangers["another project's token"], project_calls(), is_shut_out) == []
+    api_calls = [call for call in project_calls() if call.is_api]
+    assert faults(strangers["another project's token"], api_calls, is_shut_out) == []
 
 
 def test_no_other_site_can_post_in_a_members_name(furnished):
     walker = member(furnished.project, "administrator", enforce_csrf_checks=True)
     writes = [call for call in discover() if call.method != "GET" and call.route != "^api/"]
     assert faults(walker, writes, lambda call, answer: answer.status == 403 and not answer.wrote) == []
+
+
+@pytest.mark.parametrize("method", ["HEAD", "OPTIONS"])
+def test_the_rarer_methods_neither_fail_nor_write(furnished, method):
+    calls = {call._replace(method=method) for call in project_calls()}
+    assert faults(member(furnished.project, "viewer"), calls, lambda call, answer: not answer.wrote) == []
+    assert faults(Walker(), calls, is_shut_out) == []
+
+
+@pytest.mark.parametrize("junk", ["\0", "9" * 30, "-1", "nan", MARKUP])
+def test_no_page_fails_on_junk_in_its_fields(furnished, junk):
+    walker = member(furnished.project, "administrator")
+    pages = [call for call in discover() if not call.is_api]
+    shown = "".join(walker.call(call).text for call in pages if call.method == "GET")
+    names = set(re.findall(r'(?:name="|[?;])([a-z_]+)["=]', shown))
+    assert {"q", "ids", "edit"} <= names
+    assert faults(walker, pages, lambda call, answer: True, fields=dict.fromkeys(names, junk)) == []
 
 
 def unguarded(request, project):

@@ -69,7 +69,7 @@ class Walker:
             self.client.force_login(user)
         self.cookies = self.client.cookies.output(attrs=[], header="", sep=";")
 
-    def call(self, call, project="web"):
+    def call(self, call, project="web", fields=None):
         changed = []
 
         def watch(execute, sql, params, many, context):
@@ -83,7 +83,9 @@ class Walker:
         body = ("{}", "application/json") if call.is_api else ("none=", "application/x-www-form-urlencoded")
         path = call.path(project)
         with transaction.atomic(), connection.execute_wrapper(watch):
-            if call.method != "GET":
+            if fields:
+                response = getattr(self.client, call.method.lower())(path, fields)
+            elif call.method != "GET":
                 response = self.client.generic(call.method, path, *body)
             elif (response := self.client.get(path + QUERY)).status_code == 400:
                 response = self.client.get(path)

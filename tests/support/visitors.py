@@ -12,7 +12,7 @@ class Visitor(httpx.Client):
     def submit(self, page, action=None, **fields):
         """Opens a page, and posts its form."""
         opened = self.get(page)
-        return self.post(action or opened.url, data={"csrfmiddlewaretoken": self.cookies["csrftoken"], **fields})
+        return self.post(action or opened.url, data={"csrfmiddlewaretoken": self.cookies.get("csrftoken"), **fields})
 
     def register(self, link, name):
         return self.submit(link, username=name, password1=PASSWORD, password2=PASSWORD)
