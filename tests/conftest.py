@@ -9,7 +9,7 @@ from tests.support.needs import need
 from tests.support.service import Service, own_database
 from tests.support.team import Team
 
-pytest_plugins = ["tests.support.desk"]
+pytest_plugins = ["tests.support.desk", "tests.support.strategies"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

@@ -13,16 +13,17 @@ from abtests.scheduling import model
 from abtests.scheduling.globs import touched_components
 from abtests.scheduling.pushes import Commit, changed_files, push_of
 from abtests.scheduling.recording import relative_costs
-from alerts.models import Alert
+from alerts.models import Alert, Rule
 from alerts.rules import load_rules, settings_for
 from alerts.summaries import NOT_REAL
 from ingest.branches import trunk
 from ingest.histories import Points, load_points
 from ingest.lineage import OFF_BRANCH, load_lineage
-from ingest.models import Branch, Exclusion, Position, Revision, Run
+from ingest.models import Branch, Exclusion, Position, Revision, Run, Series
 
 HORIZON = 1000  # The pushes of which a strategy is told.
 MOST_VALUES, FEWEST_RUNS = 150_000, 64  # A large project's series are shown only their last runs.
+RUNS_TO_ALERT = 4  # A shadow learns of an alert only after this many runs of its own since the change.
 MOST_COMMITS = 1000  # The files of a longer push count as unknown.
 
 
@@ -112,14 +113,18 @@ class Past:
                     asked[name].add(by_name[revision])
         return asked, first
 
-    def task(self, name: str, ran: Iterable[int]) -> model.Task:
-        """As it looks to a strategy that has paid for these pushes."""
+    def task(self, name: str, ran: Iterable[int], shadow_from: int | None = None) -> model.Task:
+        """As it looks to a strategy that has paid for these pushes. A shadow has been choosing from `shadow_from`."""
         paid, suite = set(ran), self.setup.suite(name)
         skipped = sorted(set(range(min(paid, default=self.index), self.index)) - paid)
-        series = Lazy(lambda: self._shown(name, paid))
+        hidden_from = self.index + 1
+        if shadow_from is not None:
+            hidden_from = max(shadow_from, sorted(paid)[-RUNS_TO_ALERT] + 1 if len(paid) >= RUNS_TO_ALERT else 0)
+        series = Lazy(lambda: self._shown(name, paid, hidden_from))
+        alerts = [alert for alert in self._alerts_of(name) if alert.push < hidden_from]
         arguments = tuple(suite.paths), tuple(suite.components), self._existing.get(name, "")
         cost = self.setup.minutes(name), self._costs.get(name, 1.0)
-        return model.Task(name, sorted(paid), skipped, series, list(self._alerts.get(name, ())), *cost, *arguments)
+        return model.Task(name, sorted(paid), skipped, series, alerts, *cost, *arguments)
 
     @cached_property
     def _costs(self) -> dict[str, float]:
@@ -136,17 +141,23 @@ class Past:
         return found | {name: self.branch.name for name in alone if self.index in self.measured[name]}
 
     @cached_property
-    def _alerts(self) -> dict[str, list[model.Alert]]:
+    def _alerts(self) -> dict[int, list[model.Alert]]:
+        """By the key of their series."""
         alerts = Alert.objects.live().filter(series__branch__any=self.branch_ids).exclude(status__in=NOT_REAL)
-        rows = alerts.values_list("series__suite", "series__name", "likeliest_id", "likeliest__time", "is_regression")
-        found: dict[str, dict[tuple[int, bool], model.Alert]] = defaultdict(dict)
-        for suite, name, revision_id, time, is_regression in rows:
+        rows = alerts.values_list("series__key", "likeliest_id", "likeliest__time", "is_regression")
+        found = defaultdict(list)
+        for key, revision_id, time, is_regression in rows:
             if 0 <= (rank := self.lineage.rank(revision_id)) <= self.rank:
-                index = int(self.ranks.searchsorted(rank))
-                found[suite or name][index, is_regression] = model.Alert(index, time, is_regression)
-        return {name: [each[key] for key in sorted(each)] for name, each in found.items()}
+                found[key].append(model.Alert(int(self.ranks.searchsorted(rank)), time, is_regression))
+        return found
 
-    def _shown(self, name: str, paid: set[int]) -> list[model.Series]:
+    def _alerts_of(self, name: str) -> list[model.Alert]:
+        """Series that moved together count once."""
+        found = (alert for each in self.series.get(name, ()) for alert in self._alerts.get(each.key, ()))
+        distinct = {(alert.push, alert.is_regression): alert for alert in found}
+        return [distinct[key] for key in sorted(distinct)]
+
+    def _shown(self, name: str, paid: set[int], hidden_from: int) -> list[model.Series]:
         is_paid, shown = np.zeros(self.index + 1, bool), []
         is_paid[list(paid)] = True
         for each in self.series.get(name, ()):
@@ -156,11 +167,12 @@ class Past:
             )
             own = is_paid[pushes]
             known = pushes[own].tolist(), values[own].tolist()
-            shown.append(model.Series(each.name, settings.lower_is_better, settings.threshold, *known))
+            changed = max((it.push for it in self._alerts.get(each.key, ()) if it.push < hidden_from), default=-1)
+            shown.append(model.Series(each.name, settings.lower_is_better, settings.threshold, *known, changed))
         return shown
 
     @cached_property
-    def _rules(self) -> list[Any]:
+    def _rules(self) -> list[Rule]:
         return load_rules(self.branch.project)
 
     @cached_property
@@ -171,7 +183,7 @@ class Past:
         loaded = self._load(series, lambda each: starts[each.suite or each.name])
         return {each.id: self._pushes_of(points) for each, points in zip(series, loaded, strict=True)}
 
-    def _load(self, series: list[Any], first_push: Callable[[Any], int]) -> list[Points]:
+    def _load(self, series: list[Series], first_push: Callable[[Series], int]) -> list[Points]:
         starts = {each.id: int(self.ranks[first_push(each)]) for each in series}
         points = load_points(self.lineage, series, starts) if series else {}
         return [points[each.id] for each in series]

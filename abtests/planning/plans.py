@@ -92,7 +92,10 @@ def _live(past: Past, names: Sequence[str]) -> Choice:
         ran = past.measured[name] | asked[name]
         _decide(choice, past.setup.expression(name), past.task(name, ran - {past.index}), past)
     if past.branch.pull_request is None:
-        for_ci = sorted(set(names) - backfills.rerunnable(past))
+        earlier = PushPlan.objects.filter(branch=past.branch, revision=past.revision, shadow="").first()
+        # Asking again before their results are in gives the same backfills, and no more.
+        awaited = {name for name, _, _ in backfills.outstanding(past, earlier.backfills if earlier else [])}
+        for_ci = sorted(set(names) - backfills.rerunnable(past) - awaited)
         for name, indexes in backfills.wanted(past, for_ci, choice.faults).items():
             choice.backfills += [[name, past.names[index], False] for index in indexes]
     return choice
@@ -104,12 +107,12 @@ def _shadow(past: Past, names: Sequence[str], expression: str) -> Choice:
     asked, first = past.decided(choice.version)
     for name in names:
         ran = {index for index in past.measured[name] if index < first} | asked[name]
-        task = past.task(name, ran)
+        task = past.task(name, ran, first)
         for _ in range(SHADOW_ROUNDS):
             if not (indexes := backfills.ask(expression, expression, task, past, choice.faults)):
                 break
             choice.backfills += [[name, past.names[index], False] for index in indexes]
-            task = past.task(name, ran := ran.union(indexes))
+            task = past.task(name, ran := ran.union(indexes), first)
         _decide(choice, expression, task, past)
     return choice
 

@@ -10,83 +10,104 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
 from statistics import median
+from typing import NamedTuple, Self
 
-from abtests.scheduling.builtin import PULL_REQUEST
+from abtests.scheduling.builtin import PULL_REQUEST, EveryNth
 from abtests.scheduling.model import Decision, Explained, Push, Series, Task
 from alerts.detection.thresholds import least
 
-BASELINE = 8  # Values that give the level. A new task runs until it has them.
+# These follow from what the detector needs to raise an alert.
+FEWEST = 3  # Values that make a level. It takes more than that to alert, so a shorter interval would gain nothing.
+BASELINE = 8  # Values that give the old level.
+PATIENCE = 10  # Values on a new level, after which it has had its chance.
 NOISE_WINDOW = 48
-SIGMA_PER_MEDIAN_JUMP = 1.05  # Of normal noise.
+
+SIGMAS, LEAST_SIGMAS = 4.0, 2.5  # How far off one value must be, and how far any number of them.
+SHARE_OF_THRESHOLD = 0.8
+# A series that has just moved tends to move again, and most of all an improvement tends to be undone.
+RISK_AFTER_IMPROVEMENT, RISK_AFTER_REGRESSION = 24.0, 4.0  # Times that of a quiet task.
+HALF_LIFE = 80  # Pushes.
+
+
+class Suspect(NamedTuple):
+    series: Series
+    values: int  # How many of its last ones are off.
+    is_worse: bool
 
 
 @dataclass(frozen=True)
 class Adaptive(Explained):
-    longest: float = 14  # Pushes between the runs of a quiet task of usual cost.
-    memory: float = 100  # Pushes after which a change counts half as much towards the risk.
-    sigmas: float = 2.5  # How far off a value is suspicious.
-    patience: int = 12  # Values on a new level after which the detector has had its chance.
-    weight: float = 3
-    back: int = 0
+    quiet_interval: int = 22  # Pushes between the runs of a task of usual cost that has not changed lately.
+
+    def with_arguments(self, *arguments: str) -> Self:
+        return type(self)(EveryNth().with_arguments(*arguments).n)
 
     def decide(self, task: Task, push: Push) -> Decision:
         if push.pull_request is not None:
             return PULL_REQUEST
-        if len(task.ran) < BASELINE:
-            return Decision(False, f"it has had fewer than {BASELINE} runs")
-        if suspects := self._suspects(task):
-            return Decision(False, f"{suspects[0][0].name} may have changed")
+        if len(task.ran) < 2 * FEWEST:
+            return Decision(False, f"it has had fewer than {2 * FEWEST} runs")
+        if suspects := _suspects(task):
+            return Decision(False, f"{suspects[0].series.name} may have changed")
         waited, interval = push.index - task.ran[-1], self.interval(task, push)
         ago = "on the previous push" if waited == 1 else f"{waited} pushes ago"
         return Decision(waited < interval, f"it ran {ago}, and its risk and cost call for one run in {interval}")
 
     def interval(self, task: Task, push: Push) -> int:
         """Runs cost `cost / n` a push, and waiting costs `risk * n`. Their sum is least at the root of the ratio."""
-        risk = 1 + self.weight * sum(0.5 ** ((push.index - alert.push) / self.memory) for alert in task.alerts)
-        return max(1, round(self.longest * math.sqrt(task.cost / risk)))
+        risk = 1.0
+        for alert in task.alerts:
+            weight = RISK_AFTER_REGRESSION if alert.is_regression else RISK_AFTER_IMPROVEMENT
+            risk += weight * 0.5 ** ((push.index - alert.push) / HALF_LIFE)
+        return max(min(FEWEST, self.quiet_interval), round(self.quiet_interval * math.sqrt(task.cost / risk)))
 
     def backfill(self, task: Task, push: Push) -> list[int]:
-        """Walks back from each suspicious level, one push at a time, until the old level shows."""
-        if not task.skipped or (task.ran[-1:] != [push.index] and push.index - task.ran[-1] > 1 and False):
-            return []
+        """Walks back from a suspicious value, a push at a time, until the old level shows.
+
+        Before a likely regression it goes on for a few more, since the detector needs both sides to be sure.
+        Once that has alerted, it takes the rest of the gap.
+        """
         wanted = []
-        for series, count in self._suspects(task):
-            at = bisect_left(task.skipped, series.pushes[-count])
-            if (
-                at
-                and task.skipped[at - 1]
-                > series.pushes[max(0, len(series.pushes) - count - 1 - (self.back if count >= 4 else 0))]
-            ):
+        for alert in task.alerts:
+            if alert.is_regression and push.index - alert.push <= HALF_LIFE:
+                after = bisect_left(task.ran, alert.push)
+                wanted += range(task.ran[after - 1] + 1, task.ran[after]) if 0 < after < len(task.ran) else ()
+        for series, count, is_worse in _suspects(task) if task.skipped else ():
+            edge, last_normal = series.pushes[-count], series.pushes[-count - 1]
+            reach = min(last_normal + 1, edge - BASELINE) if is_worse and count >= FEWEST else last_normal + 1
+            at = bisect_left(task.skipped, edge)
+            if at and task.skipped[at - 1] >= reach:
                 wanted.append(task.skipped[at - 1])
         return wanted
 
-    def _suspects(self, task: Task) -> list[tuple[Series, int]]:
-        """The series whose last values are off their level, and have no alert yet, with how many those are."""
-        # Among many series, one is always a little off.
-        sigmas = math.sqrt(self.sigmas**2 + 2 * math.log(len(task.series) or 1))
-        explained = task.alerts[-1].push if task.alerts else -1
-        found = []
-        for series in task.series:
-            if len(series.values) > BASELINE // 2:
-                smallest = least(series.threshold, series.values[-1])
-                count = _off_level(tuple(series.values[-NOISE_WINDOW:]), smallest, sigmas, self.patience)
-                if count and explained < series.pushes[max(0, len(series.pushes) - count - 2)]:
-                    found.append((series, count))
-        return found
+
+def _suspects(task: Task) -> list[Suspect]:
+    """The series whose last values are off their level, and have no alert for that yet."""
+    found = []
+    for series in task.series:
+        if (since_alert := len(series.pushes) - bisect_left(series.pushes, series.last_change)) > FEWEST:
+            smallest = SHARE_OF_THRESHOLD * least(series.threshold, series.values[-1])
+            values = tuple(series.values[-NOISE_WINDOW:])
+            if count := _off_level(values, min(since_alert, NOISE_WINDOW), smallest, len(task.series)):
+                found.append(Suspect(series, abs(count), (count > 0) == series.lower_is_better))
+    return found
 
 
-@lru_cache(maxsize=8192)
-def _off_level(values: tuple[float, ...], smallest: float, sigmas: float, patience: int) -> int:
-    """How many of the last values stand on another level than those before them. 0 if none, or too many, do."""
-    noise = SIGMA_PER_MEDIAN_JUMP * median(abs(new - old) for old, new in pairwise(values))
-    best, best_count = 0.0, 0
-    for count in range(1, min(patience + 1, len(values) - BASELINE // 2) + 1):
-        level, recent = median(values[-count - BASELINE : -count]), values[-count:]
+@lru_cache(maxsize=8192)  # It is asked on every push, and the values change only with a run.
+def _off_level(values: tuple[float, ...], usable: int, smallest: float, siblings: int) -> int:
+    """How many of the last values stand above those before them, or minus how many below. 0 if none or too many."""
+    window = values[-usable:][-PATIENCE - FEWEST - BASELINE :]
+    if max(window) - min(window) <= smallest:
+        return 0
+    noise = median(abs(new - old) for old, new in pairwise(values)) / 0.954  # That median, in σ of normal noise.
+    sigmas = math.sqrt(SIGMAS**2 + 2 * math.log(siblings))  # Among many series, one is always a little off.
+    best, found = 0, 0
+    for count in range(1, min(PATIENCE + FEWEST, len(window) - FEWEST) + 1):
+        level, recent = median(window[-count - BASELINE : -count]), window[-count:]
         shift = median(recent) - level
-        if abs(shift) <= max(0.7 * smallest, noise * sigmas * (1 if count == 1 else 0.8)):
-            continue
-        votes = [(value - level) / shift > 0.5 for value in recent]
-        support = sum(votes) - 2 * (count - sum(votes))
-        if votes[0] and support > best:
-            best, best_count = support, count
-    return best_count if best_count <= patience else 0
+        if abs(shift) > max(smallest, noise * sigmas * max(LEAST_SIGMAS / SIGMAS, count**-0.5)):
+            votes = [(value - level) / shift > 0.5 for value in recent]
+            support = sum(votes) - 2 * votes.count(False)
+            if votes[0] and support > best:
+                best, found = support, count if shift > 0 else -count
+    return found if abs(found) <= PATIENCE else 0

@@ -35,6 +35,7 @@ class Series:
     threshold: Threshold = field(default_factory=Threshold)
     pushes: list[int] = field(default_factory=list)
     values: list[float] = field(default_factory=list)
+    last_change: int = -1  # The push of its latest alert.
 
 
 @dataclass(slots=True)

@@ -7,7 +7,6 @@ from itertools import cycle
 from bokeh.embed import file_html
 from bokeh.models import Legend, NumeralTickFormatter, Range1d
 from bokeh.plotting import figure
-from bokeh.resources import Resources
 
 from abtests.scheduling.scores import Score
 from abtests.scheduling.wording import table
@@ -51,9 +50,8 @@ def cost_against_catches(scores: Sequence[Score], in_hours: bool = False) -> fig
 def page(title: str, summary: str, scores: Sequence[Score], in_hours: bool) -> str:
     """The table and the figure in one file that needs no network."""
     variables = {"heading": title, "summary": summary, "rows": table([asdict(each) for each in scores])}
-    resources = Resources(mode="inline", components=["bokeh"])
     plot = cost_against_catches(scores, in_hours)
-    return file_html(plot, resources, "Back-test", template=_PAGE, template_variables=variables)
+    return file_html(plot, "inline", "Back-test", template=_PAGE, template_variables=variables)
 
 
 _PAGE = """

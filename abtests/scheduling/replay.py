@@ -96,6 +96,8 @@ class Account:
         return bool(wanted)
 
     def show_alerts(self) -> None:
+        for each in self.series:
+            each.shown.last_change = max((at + self.offset for at, _ in each.alerts), default=-1)
         found = sorted({alert for each in self.series for alert in each.alerts})
         self.task.alerts = [Alert(self.pushes[at].index, self.pushes[at].time, worse) for at, worse in found]
 

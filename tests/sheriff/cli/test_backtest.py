@@ -1,0 +1,79 @@
+import json
+import re
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from sheriff.cli import main
+from tests.support.repositories import Repo
+from tests.support.team import levels
+
+DOC = Path(__file__).parents[3] / "docs" / "scheduling.md"
+
+
+@pytest.fixture
+def history(tmp_path):
+    series = {"parse": levels((103, 100), (97, 110)), "flat": levels((200, 5))}
+    rows = (f"r{at},{name},{value}\n" for name, values in series.items() for at, value in enumerate(values))
+    (tmp_path / "history.csv").write_text("revision,benchmark,value\n" + "".join(rows))
+    return tmp_path / "history.csv"
+
+
+def run(*arguments, status=0, **environment):
+    result = CliRunner().invoke(main, ["backtest", *map(str, arguments)], env=environment, catch_exceptions=False)
+    assert result.exit_code == status, result.output
+    return result
+
+
+def scores(*arguments, **environment):
+    return {row["strategy"]: row for row in json.loads(run(*arguments, "--json", **environment).stdout)}
+
+
+def test_the_strategy_in_the_docs(history, strategies_module):
+    code = re.search(r"```python\n(.*?)```", DOC.read_text(), re.DOTALL)[1]
+    assert len(code.splitlines()) == 10
+    found = scores(history, "--strategies", f"{strategies_module(code)}:STRATEGIES")
+    assert list(found) == ["never", "seta", "adaptive", "watchful"]
+    assert (found["watchful"]["caught"], found["watchful"]["error_count"]) == (1, 0)
+    assert found["watchful"]["runs"] < found["never"]["runs"] / 4 == 100
+
+
+def test_the_variable_replaces_a_built_in_and_what_it_prints_stays_out_of_the_json(history, strategies_module):
+    code = "print('hi')\nclass Odd:\n def should_skip(self, t, push): print(t); return push.index % 2\nA={'seta':Odd()}"
+    found = scores(history, "--strategy", "Any(seta)", SHERIFF_STRATEGIES=f"{strategies_module(code)}:A")
+    assert list(found) == ["never", "seta", "adaptive", "Any(seta)"]
+    assert found["seta"]["runs"] == found["Any(seta)"]["runs"] == 201
+
+
+def test_the_table_and_the_page(history, tmp_path):
+    lines = run(history, "--minutes", "3", "--minutes", "p*=6", "--html", tmp_path / "out.html").stdout.splitlines()
+    assert lines[0].split()[:7] == ["Strategy", "Runs", "Share", "Backfill", "Hours", "Caught", "Missed"]
+    assert lines[1].split()[:7] == ["never", "400", "100.0%", "0", "30.0", "1", "0"]
+    page = (tmp_path / "out.html").read_text()
+    assert "<td>adaptive</td>" in page
+    assert "Machine hours" in page
+
+
+def test_changed_files_come_from_git_also_across_commits_without_results(tmp_path):
+    repo = Repo.create(tmp_path / "repo")
+    commits = [repo.commit("Edit", {path: str(at)}) for at, path in enumerate(["a", "docs/a", "src/a", "docs/a", "b"])]
+    del commits[2]
+    (file := tmp_path / "h.csv").write_text("revision,benchmark,value\n" + "".join(f"{c[:9]},a,1\n" for c in commits))
+    asked = [file, "--only", "--strategy", "skip-unless-changed(src)", "--strategy", "skip-unless-schedules(text)"]
+    assert [row["runs"] for row in scores(*asked).values()] == [4, 4]
+    assert [row["runs"] for row in scores(*asked, "--repo", repo.path, "--component", "text=docs").values()] == [2, 3]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--strategies", "nowhere:ALL"], "No module named 'nowhere'"),
+        (["--strategies", "mine"], "write module:OBJECT"),
+        (["--strategy", "sata"], "There is no strategy"),
+        (["--branch", "dev"], "no branch 'dev'"),
+        (["--minutes", "soon"], "number of minutes"),
+    ],
+)
+def test_bad_input_says_why(history, arguments, message):
+    assert message in run(history, *arguments, status=2).stderr
