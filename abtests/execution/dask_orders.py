@@ -35,7 +35,7 @@ class OwnCluster:
 
     def __init__(self, data_folder: Path, host: str, port: int, workers: int) -> None:
         self._folder, self._arguments = data_folder, (host, str(port), str(workers))
-        self._lock, self._address = threading.Lock(), ""
+        self._lock, self._address = threading.RLock(), ""
         self._process: subprocess.Popen[str] | None = None
 
     @contextmanager
@@ -70,9 +70,10 @@ class OwnCluster:
             raise RerunFailed(f"Dask's scheduler cannot start on {host}:{port}. {self._address}".strip())
 
     def close(self) -> None:
-        if self._process:
-            self._process.communicate()
-            self._process = None
+        with self._lock:  # A rerun may be starting it, and would take its end for a failure.
+            if self._process:
+                self._process.communicate()
+                self._process = None
 
 
 @contextmanager
