@@ -4,6 +4,7 @@ import re
 from fnmatch import fnmatchcase
 from typing import Any
 
+from ingest.commits import Commit, record_commits
 from ingest.errors import InputError
 from ingest.models import Branch, BranchPattern, Project
 from ingest.pending import owe_analysis
@@ -14,8 +15,8 @@ RELEASE_PRIORITY = 10
 PULL_REQUEST_BRANCH = re.compile(r"pull/([0-9]{1,9})")
 
 
-def get_branch(project: Project, name: str) -> Branch:
-    """Call it inside the project's lock."""
+def get_branch(project: Project, name: str, has_upstream: bool = False) -> Branch:
+    """Call it inside the project's lock. Say `has_upstream` if the branch is about to get one."""
     if branch := project.branches.filter(name=name).first():
         return branch
     branch = Branch(project=project, name=name, alerts=name in TRUNKS)
@@ -24,7 +25,20 @@ def get_branch(project: Project, name: str) -> Branch:
     else:
         _apply_patterns(branch, list(project.branch_patterns.order_by("id")))
     branch.save()
+    if name in TRUNKS and not has_upstream:
+        _adopt_early_branches(branch)
     return branch
+
+
+def _adopt_early_branches(new_trunk: Branch) -> None:
+    """Branches and patterns that were set up before there was a trunk could not take it as their upstream."""
+    project = new_trunk.project
+    others = project.branches.exclude(id=new_trunk.id)
+    if others.filter(name__in=TRUNKS).exists():
+        return
+    others.filter(configured=True, upstream=None).update(upstream=new_trunk)
+    if project.branch_patterns.filter(upstream=None).update(upstream=new_trunk):
+        _reapply_patterns(project)
 
 
 def branch_name(name: str, pull_request: int | None) -> str:
@@ -58,10 +72,13 @@ def configure(project: Project, name: str, head: str | None = None, **wishes: An
             )
             _reapply_patterns(project)
             return pattern
-        branch = get_branch(project, name)
-        if head:
+        branch = get_branch(project, name, has_upstream=bool(wishes.get("upstream")))
+        is_fork = bool(head and not branch.arrivals and project.revisions.filter(name=head).exists())
+        if head and is_fork:  # A branch without commits starts at its head.
+            record_commits(branch, [Commit(head)])
+        elif head:
             name_head(branch, head)
-        if wishes or not head:
+        if wishes or not head or is_fork:
             before = _analysis_settings(branch)
             is_new = not branch.configured and not branch.alerts
             for field, value in ((first_time if is_new else {}) | wishes | {"configured": True}).items():

@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from ingest import bulk
 from ingest.models import Branch, Revision
+from ingest.pending import owe_analysis, owe_heirs
 from ingest.positions import place, reorder
 from ingest.signals import commits_described
 
@@ -49,7 +50,15 @@ def record_commits(branch: Branch, commits: Iterable[Commit], overwrite: bool = 
     placed_before = branch.positions.filter(revision__any=[revision.id for revision in revisions.values()])
     indexes = dict(placed_before.values_list("revision_id", "index")) if revisions else {}
     revisions |= new
+    unsettled = {revision.id for revision in revisions.values() if revision.id not in indexes}.union(reordered)
     indexes = place(branch, [revisions[name] for name in described], indexes)
+    first_unsettled = min(
+        (index for id, index in indexes.items() if id in unsettled and index is not None), default=None
+    )
+    if first_unsettled == 0 and branch.upstream_id:  # The first commit says where the branch forked.
+        owe_analysis(branch.series.all())
+    if first_unsettled is not None and overwrite:  # After results, their analysis does this.
+        owe_heirs(branch, first_unsettled)
     if overwrite and (placed := [index for index in indexes.values() if index is not None]):
         commits_described.send(Revision, branch=branch, from_index=min(placed))
     return {name: Placed(revision.id, indexes[revision.id]) for name, revision in revisions.items()}

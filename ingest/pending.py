@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from django.db import connection, transaction
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from ingest.models import Branch, PendingAnalysis, Project, Series
+from ingest.models import Branch, PendingAnalysis, Position, Project, Series
 from ingest.signals import analysis_owed
 
 LEASE = timedelta(seconds=30)
@@ -33,6 +33,22 @@ def owe_analysis(series: QuerySet[Series], from_index: int = 0) -> None:
         )
         if cursor.rowcount:
             analysis_owed.send(Series)
+
+
+def owe_heirs(branch: Branch, from_index: int, keys: list[int] | None = None) -> None:
+    """A branch that forked at a changed commit or after it has inherited a changed baseline, for these keys or all."""
+    heirs = list(branch.downstream.filter(alerts=True).values_list("id", flat=True))
+    if not heirs:
+        return
+    changed = branch.positions.filter(index__gte=from_index)
+    forks = Position.objects.filter(branch=OuterRef("id")).filter(
+        Q(index=0, revision__first_parent__in=changed.values("revision__name"))
+        | Q(revision__in=changed.values("revision"))
+    )
+    forked = [heir.id for heir in Branch.objects.filter(Exists(forks), id__any=heirs) if heir.id != branch.upstream_id]
+    if forked:
+        series = Series.objects.filter(branch__any=forked)
+        owe_analysis(series if keys is None else series.filter(key__any=keys))
 
 
 @dataclass(frozen=True)

@@ -3,8 +3,6 @@
 import logging
 from collections.abc import Callable
 
-from django.db.models import Exists, OuterRef, Q
-
 from alerts.analysis.causes import explain
 from alerts.analysis.findings import describe_changes
 from alerts.analysis.profiles import store_failure, store_profiles
@@ -12,7 +10,6 @@ from alerts.analysis.reconcile import reconcile
 from alerts.analysis.stretches import detect_changed
 from ingest import pending
 from ingest.lineage import load_lineage
-from ingest.models import Branch, Position, Series
 from ingest.outages import is_outage
 from ingest.pending import Claim
 
@@ -56,19 +53,4 @@ def analyse(claim: Claim) -> None:
         stretches = [stretch for stretch in stretches if stretch.series.id in still_ours]
         reconcile(lineage, stretches, findings)
         store_profiles(lineage, stretches)
-        _owe_heirs(branch, [stretch.series.key for stretch in stretches], min(claim.from_indexes.values()))
-
-
-def _owe_heirs(branch: Branch, keys: list[int], from_index: int) -> None:
-    """A branch that forked at a changed commit or after it has inherited a changed baseline."""
-    heirs = list(branch.downstream.filter(alerts=True).values_list("id", flat=True))
-    if not heirs:
-        return
-    changed = branch.positions.filter(index__gte=from_index)
-    forks = Position.objects.filter(branch=OuterRef("id")).filter(
-        Q(index=0, revision__first_parent__in=changed.values("revision__name"))
-        | Q(revision__in=changed.values("revision"))
-    )
-    forked = [heir.id for heir in Branch.objects.filter(Exists(forks), id__any=heirs) if heir.id != branch.upstream_id]
-    if forked:
-        pending.owe_analysis(Series.objects.filter(branch__any=forked, key__any=keys))
+        pending.owe_heirs(branch, min(claim.from_indexes.values()), [stretch.series.key for stretch in stretches])

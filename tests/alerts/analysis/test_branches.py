@@ -34,6 +34,42 @@ def test_the_upstream_s_past_may_arrive_after_the_branch(team):
     assert [alert["revision"] for alert in team.alerts()] == ["r1"]
 
 
+@pytest.mark.parametrize("name", [RELEASE, "release/*"])
+@pytest.mark.parametrize("trunk", ["main", "master"])
+def test_a_branch_that_is_set_up_before_the_trunk_exists_still_follows_it(team, name, trunk):
+    team.call("post", "branches/", {"name": name})
+    assert release(team, levels((6, 120))) == []
+    team.history(levels((30, 100)), branch=trunk)
+    assert [alert["revision"] for alert in team.alerts()] == ["r1"]
+
+
+def test_a_trunk_that_starts_with_an_upstream_does_not_become_that_branch_s(team):
+    team.call("post", "branches/", {"name": "develop"})
+    team.call("post", "branches/", {"name": "main", "upstream": "develop"})
+    assert {each["name"]: each["upstream"] for each in team.list("branches/")} == {"develop": None, "main": "develop"}
+
+
+@pytest.mark.parametrize("late", [(RELEASE, "r1", "c31"), ("main", "c31", "c30")], ids=["own", "upstream"])
+def test_the_fork_may_be_learnt_after_the_results(team, late):
+    team.call("post", "branches/", {"name": RELEASE, "upstream": "main"})
+    team.history(levels((30, 100)))
+    for number, value in enumerate(levels((6, 120)), 1):
+        team.upload(value, f"r{number}", branch=RELEASE)
+    for link in sorted([(RELEASE, "r1", "c31"), ("main", "c31", "c30")], key=lambda link: link == late):
+        assert team.alerts() == []
+        team.call("post", "revisions/", [dict(zip(("branch", "revision", "parent"), link, strict=True))])
+    assert [(alert["previous_revision"], alert["revision"]) for alert in team.alerts()] == [("c30", "r1")]
+
+
+def test_a_new_branch_s_head_says_where_it_forks(team):
+    team.history(levels((30, 100), (20, 80)))
+    team.call("post", "branches/", {"name": RELEASE, "head": "c30"})
+    for number, value in enumerate(levels((6, 120)), 1):
+        team.upload(value, f"r{number}", branch=RELEASE)
+    [alert] = team.alerts(branch=RELEASE)
+    assert (alert["previous_revision"], alert["revision"], round(alert["percent"])) == ("c30", "r1", 20)
+
+
 def test_the_upstream_s_own_changes_are_not_raised_again(team):
     team.call("post", "branches/", {"name": "release/*", "upstream": "main"})
     team.history(levels((15, 100), (25, 110)))
