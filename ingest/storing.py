@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from ingest import bulk
 from ingest.branches import get_branch
-from ingest.commits import Commit, record_commits
-from ingest.formats import units
+from ingest.commits import Commit, Placed, record_commits
+from ingest.formats import limits, units
 from ingest.formats.table import Table
 from ingest.histories import LAST_ID, fetch_rows
 from ingest.models import Exclusion, Point, Project, Run, Series
@@ -39,7 +39,18 @@ class BranchWriter:
         places = [placed[run.revision] if run.branch == branch_name else (0, None) for run in table.runs]
         self.revision_ids = np.array([place[0] for place in places], np.int64)
         self.first_index = min((place[1] for place in places if place[1] is not None), default=None)
+        if not imported:
+            self.warnings += self._off_branch_warnings(placed)
         self.run_ids: dict[tuple[int, str, int], int] = {}
+
+    def _off_branch_warnings(self, placed: dict[str, Placed]) -> list[str]:
+        measured = dict.fromkeys(run.revision for run in self.table.runs if run.branch == self.branch.name)
+        return [
+            f"{name} is stored, but is not in the history of {self.branch}, which took another side at a fork. "
+            "If this side is the right one, name it as the branch's head."
+            for name in measured
+            if placed[name].index_on_branch is None
+        ][: limits.MAX_WARNINGS]
 
     def _commits(self) -> list[Commit]:
         rank = {name: rank for rank, name in enumerate(self.table.order(self.branch.name))}

@@ -66,6 +66,14 @@ def test_a_named_head_beats_a_newer_side_and_the_branch_grows_from_it(team):
     assert team.call("post", "branches/", {"name": "main", "head": "nowhere"}, expect=400)["field"] == "head"
 
 
+def test_a_result_that_lands_off_the_branch_says_so(team):
+    commits(team, ("a", "", 1), ("wrong-clock", "a", 999))
+    [warning] = team.upload(100, "b", parent="a", time=hour(2))["warnings"]
+    assert warning.startswith("b is stored, but is not in the history of main")
+    team.call("post", "branches/", {"name": "main", "head": "b"})
+    assert team.upload(100, "c", parent="b", time=hour(3))["warnings"] == []
+
+
 def test_a_merge_follows_its_first_parent(team):
     commits(team, ("a", "", 1), ("b", "a", 2), ("topic", "a", 99), ("merge", "b,topic", 3))
     assert on_branch(team) == ["a", "b", "merge"]
