@@ -6,6 +6,7 @@ from collections.abc import Collection
 from alerts.analysis.downstream import link_downstream
 from alerts.detection import recoveries
 from alerts.models import Alert, AlertStatus, Standing
+from alerts.models.alerts import INFRA_CAUSES
 from ingest import bulk
 from ingest.models import Position, Project, Series
 
@@ -26,11 +27,7 @@ def retie(project: Project, series_ids: Collection[int]) -> set[int]:
     for alert in sorted(alerts, key=lambda a: (indexes.get((series[a.series_id][0], a.found_end_id), -1), a.id)):
         if _is_real(alert):
             real[alert.series_id].append(alert)
-    undone_by = {
-        changes[regression].id: changes[improvement].id
-        for changes in real.values()
-        for regression, improvement in recoveries(changes).items()
-    }
+    undone_by = {undone: by for changes in real.values() for undone, by in _undone_by(changes).items()}
     recovering, edited, affected = set(undone_by.values()), [], set()
     for alert in alerts:
         old = [getattr(alert, name) for name in FIELDS]
@@ -41,6 +38,21 @@ def retie(project: Project, series_ids: Collection[int]) -> set[int]:
             affected |= {alert.summary_id, old[-1], alert.related_summary_id}
     bulk.update(edited, FIELDS)
     return affected - {None} | link_downstream(project, [key for _, key in series.values()])
+
+
+def _undone_by(changes: list[Alert]) -> dict[int, int]:
+    """By id. A faster machine can undo a slower one, but it fixes no commit's regression."""
+
+    def pairs(some: list[Alert]) -> dict[int, int]:
+        return {some[regression].id: some[improvement].id for regression, improvement in recoveries(some).items()}
+
+    by_infra = pairs([alert for alert in changes if _is_infra(alert)])
+    rest = [alert for alert in changes if alert.id not in by_infra and (alert.is_regression or not _is_infra(alert))]
+    return by_infra | pairs(rest)
+
+
+def _is_infra(alert: Alert) -> bool:
+    return alert.status == AlertStatus.INFRA if alert.decided else alert.cause in INFRA_CAUSES
 
 
 def _is_real(alert: Alert) -> bool:

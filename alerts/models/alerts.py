@@ -27,6 +27,9 @@ class Cause(models.TextChoices):
     NO_COMMIT = "no_commit", "No commit changed"
 
 
+INFRA_CAUSES = (Cause.MACHINE, Cause.MEMBERS)
+
+
 class Standing(models.TextChoices):
     DETECTED = "detected"
     BY_HAND = "by_hand", "Raised by hand"
@@ -102,7 +105,7 @@ class Alert(WithThreshold):
         if self.decided:
             return
         self.status, self.related_summary_id = AlertStatus.UNTRIAGED, None
-        if self.cause in (Cause.MACHINE, Cause.MEMBERS):
+        if self.cause in INFRA_CAUSES:
             self.status = AlertStatus.INFRA
         elif self.is_recovery:
             self.status = AlertStatus.ACKNOWLEDGED

@@ -140,3 +140,19 @@ def test_a_project_can_use_perfherder_s_detector(team):
     assert team.alerts() == []  # It waits for 12 values.
     team.history(levels((4, 120)), first=39)
     assert brief(team.alerts()) == [("parse", "c31", 20, True)]
+
+
+def test_a_faster_machine_does_not_recover_a_commit_s_regression(team):
+    team.history(levels((30, 100), (15, 120)), machine="model-a")
+    team.history(levels((20, 100)), first=46, machine="model-b")
+    assert [(alert["cause"], alert["recovered"]) for alert in team.alerts()] == [("commit", False), ("machine", False)]
+
+
+def test_an_improvement_that_is_judged_infra_is_no_longer_a_recovery(team):
+    team.history(levels((30, 100), (15, 120), (20, 100)))
+    regression, improvement = team.alerts()
+    assert regression["recovered"]
+    team.call("patch", f"alerts/{improvement['id']}/", {"status": "infra"})
+    assert not team.alerts()[0]["recovered"]
+    team.call("patch", f"alerts/{regression['id']}/", {"status": "infra"})
+    assert team.alerts()[0]["recovered"]
