@@ -1,11 +1,27 @@
 """Times comparisons and checks through HTTP and the command line: python -m benchmarks.compare"""
 
+from collections.abc import Callable
+
 import numpy as np
+import psutil
 
 from benchmarks.service import data
 from benchmarks.service.rig import Rig, median_ms, row, running, table
 
-PUSHES = 100
+PUSHES, TIMES = 100, 11
+
+
+def cell(rig: Rig, request: Callable[[], object]) -> str:
+    """The median wall time, and the mean CPU time of the service, which a busy machine changes less."""
+    supervisor = psutil.Process(rig.service.process.pid)
+    for _ in range(6):  # Each web process loads SciPy at its first comparison.
+        request()
+
+    def spent() -> float:
+        return sum(sum(each.cpu_times()[:2]) for each in (supervisor, *supervisor.children(recursive=True)))
+
+    before, wall = spent(), median_ms(request, TIMES)
+    return f"{wall:.0f} ms ({1000 * (spent() - before) / TIMES:.0f})"
 
 
 def measure(rig: Rig, series: int) -> None:
@@ -22,7 +38,7 @@ def measure(rig: Rig, series: int) -> None:
         lambda: rig.browser.get(f"/p/{project}/compare/", params={"base": base, "new": new}),
         lambda: rig.service.run("check", "--project", project, "--revision", "change", check=False),
     ]
-    row(f"{series:,}", *(f"{median_ms(each, 11):.0f} ms" for each in timings))
+    row(f"{series:,}", *(cell(rig, each) for each in timings))
 
 
 def main() -> None:

@@ -49,11 +49,13 @@ def experiment(request: ProjectRequest, id: int) -> HttpResponse:
 def figures(request: ProjectRequest, id: int) -> HttpResponse:
     from bokeh.embed import json_item
 
-    from abtests.reports.figures import sections
+    from abtests.reports.figures import LONGEST_LABEL, sections
 
-    parts = sections(analysis_of(get_object_or_404(request.project.experiments, id=id)))
+    analysis = analysis_of(get_object_or_404(request.project.experiments, id=id))
+    parts = sections(analysis)
+    letters = max(min(len(item.name), LONGEST_LABEL) + len(item.arm) for item in analysis.comparisons)
     described = [{"title": part.title, "caption": part.caption, "figure": json_item(part.figure)} for part in parts]
-    return JsonResponse({"sections": described})
+    return JsonResponse({"sections": described, "letters": letters})
 
 
 @form_action()

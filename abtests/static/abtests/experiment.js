@@ -4,8 +4,9 @@
 async function drawFigures(place) {
   const response = await fetch(place.dataset.url);
   if (!response.ok) throw new Error(`status ${response.status}`);
-  const { sections } = await response.json();
+  const { sections, letters } = await response.json();
   place.replaceChildren();
+  place.style.setProperty("--letters", letters); // Of the longest label.
   Bokeh.set_log_level("warn");
   for (const { title, caption, figure } of sections) {
     const card = document.getElementById("figure").content.firstElementChild.cloneNode(true);
