@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from django.db import connection, transaction
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from ingest.models import Branch, PendingAnalysis, Position, Project, Series
@@ -13,6 +13,7 @@ from ingest.signals import analysis_owed
 
 LEASE = timedelta(seconds=30)
 POINTS_PER_CLAIM = 1_000_000  # So that long histories fit in memory, and their analysis in the lease.
+ATTEMPTS_TOGETHER = 2  # After that a series is claimed alone, since it may be what kills the worker.
 
 
 def owe_analysis(series: QuerySet[Series], from_index: int = 0) -> None:
@@ -59,6 +60,7 @@ class Claim:
     leased_until: datetime
     versions: dict[int, int]
     from_indexes: dict[int, int]
+    earlier_attempts: int = 0
 
     def rows(self) -> QuerySet[PendingAnalysis]:
         """Leaves out any that another worker took over after the lease ran out."""
@@ -72,18 +74,22 @@ def claim(most: int) -> Claim | None:
     """Leases the analysis that has waited longest, with others of its branch."""
     now = timezone.now()
     free = PendingAnalysis.objects.filter(Q(leased_until=None) | Q(leased_until__lt=now)).order_by("since", "series_id")
-    if not (oldest := free.values_list("branch_id", "from_index").first()):
+    if not (oldest := free.values_list("branch_id", "from_index", "series_id", "attempts").first()):
         return None
-    branch_id, from_index = oldest
+    branch_id, from_index, series_id, attempts = oldest
     branch = Branch.objects.select_related("project").get(id=branch_id)
     most = min(most, max(1, POINTS_PER_CLAIM // max(1, branch.arrivals - from_index)))
+    batch = Q(branch_id=branch_id, attempts__lt=ATTEMPTS_TOGETHER)
     with transaction.atomic():
-        wanted = free.filter(branch_id=branch_id).select_for_update(skip_locked=True)
+        wanted = free.filter(batch if attempts < ATTEMPTS_TOGETHER else Q(series_id=series_id)).select_for_update(
+            skip_locked=True
+        )
         rows = list(wanted.values_list("series_id", "version", "from_index")[:most])
-        PendingAnalysis.objects.filter(series__any=[row[0] for row in rows]).update(leased_until=now + LEASE)
+        claimed = PendingAnalysis.objects.filter(series__any=[row[0] for row in rows])
+        claimed.update(leased_until=now + LEASE, attempts=F("attempts") + 1)
     if not rows:
         return None  # An upload holds them, and wakes a worker when it ends.
-    return Claim(branch, now + LEASE, {row[0]: row[1] for row in rows}, {row[0]: row[2] for row in rows})
+    return Claim(branch, now + LEASE, {row[0]: row[1] for row in rows}, {row[0]: row[2] for row in rows}, attempts)
 
 
 def end_leases() -> None:
@@ -102,5 +108,6 @@ def settle(claim: Claim) -> set[int]:
     done, changed_meanwhile = by_outcome[True], by_outcome[False]
     PendingAnalysis.objects.filter(series__any=done).delete()
     if changed_meanwhile:
-        PendingAnalysis.objects.filter(series__any=changed_meanwhile).update(leased_until=None, since=timezone.now())
+        still_owed = PendingAnalysis.objects.filter(series__any=changed_meanwhile)
+        still_owed.update(leased_until=None, since=timezone.now(), attempts=0)
     return {*done, *changed_meanwhile}

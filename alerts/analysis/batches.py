@@ -16,6 +16,7 @@ from ingest.pending import Claim
 logger = logging.getLogger(__name__)
 
 BATCH_SIZE = 500
+MOST_ATTEMPTS = 6
 
 
 def analyse_owed(on_progress: Callable[[int], None] = lambda count: None) -> None:
@@ -27,6 +28,8 @@ def analyse_owed(on_progress: Callable[[int], None] = lambda count: None) -> Non
 def _analyse_around_failures(claim: Claim) -> None:
     """Halves a batch that fails until the series at fault stands alone, so that it stalls no other."""
     try:
+        if claim.earlier_attempts >= MOST_ATTEMPTS:
+            raise RuntimeError(f"its analysis was cut short {MOST_ATTEMPTS} times in a row, perhaps for lack of memory")
         analyse(claim)
     except Exception as error:
         if is_outage(error):

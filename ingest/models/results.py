@@ -119,4 +119,5 @@ class PendingAnalysis(models.Model):
     version = models.IntegerField()
     from_index = models.IntegerField()  # Nothing has changed before this position on the branch.
     since = models.DateTimeField()
+    attempts = models.IntegerField(db_default=0)  # Claims that were never settled.
     leased_until = models.DateTimeField(null=True)

@@ -9,6 +9,7 @@ from tests.faults.faults import possible
 from tests.faults.trial import run_trial
 from tests.support import servers
 from tests.support.needs import need
+from tests.support.team import levels
 
 pytestmark = pytest.mark.slow
 
@@ -23,3 +24,34 @@ def test_faults_under_load_lose_nothing_double_nothing_and_change_no_answer():
     outcome = run_trial(database, [name for name in possible(database) if name not in LEFT_TO_THE_LONG_TRIAL], seed=1)
     assert outcome.problems == []
     assert all(outcome.figures[name] for name in ("uploads", "alerts", "bugs", "reruns"))
+
+
+FRAGILE_SHERIFF = """
+import os
+import alerts.detection
+from sheriff.cli import main
+
+def fragile(histories, detector, detect=alerts.detection.detect):
+    first_values = {history.values[0] for history in histories}
+    if 9 in first_values:
+        os.kill(os.getpid(), 9)
+    if 13 in first_values:
+        raise ArithmeticError("unlucky")
+    return detect(histories, detector)
+
+alerts.detection.detect = fragile
+main()
+"""
+
+
+def test_a_series_that_fails_the_detector_or_kills_the_worker_stalls_no_other(service):
+    service.program = (sys.executable, "-c", FRAGILE_SHERIFF)
+    client = service.start().client("web")
+    step = levels((30, 100), (20, 110))
+    series = {"a": step, "fails": [13] * 50, "kills": [9] * 50, "z": step}
+    rows = [f"c{n},{name},{value}" for name, values in series.items() for n, value in enumerate(values)]
+    client.post("results/?branch=main", content="\n".join(["revision,benchmark,value", *rows])).raise_for_status()
+    service.settle(client)
+    assert sorted(alert["name"] for alert in client.get("alerts/").json()["results"]) == ["a", "z"]
+    errors = {each["name"]: each["error"] for each in client.get("series/").json()["results"]}
+    assert errors["fails"] == "ArithmeticError: unlucky" and "cut short 6 times" in errors["kills"]
