@@ -113,17 +113,15 @@ def _column(field: models.Field, given: Any, count: int) -> Iterable[Any]:
         return repeat(_cell(field, given), count)
     if field.is_relation or isinstance(field, PLAIN_FIELDS):
         return given
-    return [None if value is None else _cell(field, value) for value in given]
+    if isinstance(field, models.BinaryField):
+        return [value and "\\x" + value.hex() for value in given] if on_postgresql() else given
+    return [_cell(field, value) for value in given]
 
 
 def _cell(field: models.Field, value: Any) -> Any:
     if value is None:
         return None
-    if isinstance(field, models.JSONField):
-        return json.dumps(value)
-    if isinstance(field, models.BinaryField):
-        return "\\x" + value.hex() if on_postgresql() else value
-    return field.get_db_prep_value(value, connection)
+    return json.dumps(value) if isinstance(field, models.JSONField) else field.get_db_prep_value(value, connection)
 
 
 def update(rows: Sequence[models.Model], names: Iterable[str]) -> None:

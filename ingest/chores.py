@@ -6,12 +6,16 @@ import time
 from collections.abc import Callable
 
 from celery import current_app, shared_task
+from django.core.signals import request_finished, request_started
 from django.db import close_old_connections, transaction
+from django.dispatch import receiver
 
 logger = logging.getLogger(__name__)
 
 BROKER_REST_SECONDS = 5
 INTERVALS: dict[str, float] = {}  # Seconds between the timer's wake-ups, by task name.
+
+_request = threading.local()
 
 
 class Chore:
@@ -46,10 +50,13 @@ class Chore:
                 self.running.release()
 
     def wake(self) -> None:
-        """Wakes a worker once the transaction has committed."""
+        """Wakes a worker once the transaction has committed, and in a request once the client has its answer."""
         transaction.on_commit(self._send)
 
     def _send(self) -> None:
+        if (waiting := getattr(_request, "chores", None)) is not None:
+            waiting.add(self)
+            return
         if time.monotonic() - Chore.broker_failed_at < BROKER_REST_SECONDS:
             return
         try:
@@ -57,3 +64,14 @@ class Chore:
         except Exception as error:  # Each transport has its own errors, and none may fail a stored upload.
             Chore.broker_failed_at = time.monotonic()
             logger.warning("The broker cannot be reached, so work waits for it: %s", error)
+
+
+@receiver(request_started)
+def _hold_wake_ups(**_: object) -> None:
+    _request.chores = set()
+
+
+@receiver(request_finished)
+def _send_wake_ups(**_: object) -> None:
+    for chore in vars(_request).pop("chores", ()):
+        chore._send()

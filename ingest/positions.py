@@ -14,6 +14,8 @@ from ingest.models import Branch, PendingAnalysis, Position, Revision
 from ingest.models.commits import joined_parents
 from ingest.pending import owe_analysis
 
+TOTALS = ("arrivals", "length", "last_commit", "latest_time")
+
 
 @dataclass
 class Member:
@@ -28,12 +30,9 @@ def place(branch: Branch, revisions: Sequence[Revision], indexes: dict[int, int 
     if not new:
         return indexes
     follows_the_known = all(revision.id in indexes for revision in revisions[: len(indexes)])
-    start = _next_index(branch, new) if follows_the_known else None
-    if start is None:
-        indexes = _store(branch, _merge_arrivals(_members(branch), revisions))
-    else:
-        indexes |= _append(branch, new, start)
-    return indexes
+    if follows_the_known and _extend(branch, new):
+        return indexes | _append(branch, new)
+    return _store(branch, _merge_arrivals(_members(branch), revisions))
 
 
 def reorder(branch: Branch) -> None:
@@ -56,35 +55,33 @@ def abandon(branch: Branch, names: set[str]) -> None:
     _store(branch, members)
 
 
-def _next_index(branch: Branch, new: list[Revision]) -> int | None:
-    """Where the new commits start if they simply extend the branch, as nearly all do. This spares a full sort."""
-    last = branch.positions.exclude(index=None).order_by("-index").values_list("index", "revision__name").first()
-    last_index, previous = last or (-1, "")
-    latest, gaps = branch.latest_time, []
+def _extend(branch: Branch, new: list[Revision]) -> bool:
+    """Whether the new commits simply extend the branch, as nearly all do. This spares a full sort."""
+    previous, latest, gaps = branch.last_commit, branch.latest_time, []
     for revision in new:
         if revision.merged and previous in revision.merged.split(","):
-            return None
+            return False
         if not previous or revision.first_parent != previous:
             if revision.time and latest and revision.time < latest:
-                return None
+                return False
             gaps += [revision.first_parent] if revision.first_parent else []
         previous, latest = revision.name, _later(latest, revision.time)
     names = [revision.name for revision in new]
     if len({*gaps, *names}) < len(gaps) + len(names):
-        return None
+        return False
     # They must fill no gap and start no fork. A child of the last commit exists only if a head was named.
     parents = [revision.first_parent for revision in new if revision.first_parent]
-    relatives = branch.project.revisions.filter(Q(first_parent__any=names + parents) | Q(name__any=gaps))
-    return None if branch.positions.filter(revision__in=relatives).exists() else last_index + 1
+    related = Q(first_parent__any=names + parents) | (Q(name__any=gaps) if gaps else Q())
+    return not Revision.objects.filter(related, positions__branch=branch.id).exists()
 
 
-def _append(branch: Branch, new: list[Revision], start: int) -> dict[int, int]:
-    ids, indexes = [revision.id for revision in new], list(range(start, start + len(new)))
+def _append(branch: Branch, new: list[Revision]) -> dict[int, int]:
+    ids, indexes = [revision.id for revision in new], list(range(branch.length, branch.length + len(new)))
     arrivals = list(range(branch.arrivals, branch.arrivals + len(new)))
     bulk.insert(Position, len(new), branch_id=branch.id, revision_id=ids, index=indexes, arrival=arrivals)
-    branch.arrivals += len(new)
+    branch.arrivals, branch.length, branch.last_commit = arrivals[-1] + 1, indexes[-1] + 1, new[-1].name
     branch.latest_time = _later(branch.latest_time, *(revision.time for revision in new))
-    branch.save(update_fields=["arrivals", "latest_time"])
+    branch.save(update_fields=TOTALS)
     return dict(zip(ids, indexes, strict=True))
 
 
@@ -130,9 +127,9 @@ def _store(branch: Branch, members: list[Member]) -> dict[int, int | None]:
         bulk.insert(Position, len(changed), branch_id=branch.id, **columns)
         _owe_what_moved(branch, {m.revision_id: (m.stored[0], rows[m.revision_id][0]) for m in members if m.stored})
     times = [member.commit.time for member in members if member.commit.time is not None]
-    branch.arrivals = len(members)
+    branch.arrivals, branch.length, branch.last_commit = len(members), len(order), next(reversed(order), "")
     branch.latest_time = datetime.fromtimestamp(max(times), UTC) if times else None
-    branch.save(update_fields=["arrivals", "latest_time"])
+    branch.save(update_fields=TOTALS)
     return {revision_id: row[0] for revision_id, row in rows.items()}
 
 

@@ -141,7 +141,7 @@ class Table:
         benchmark did not run on it. So the order within each series counts before that of first appearance.
         """
         runs = [*self.commits, *self.runs]
-        if all(run.time for run in runs):
+        if len(runs) == 1 or all(run.time for run in runs):
             return runs
         numbers: dict[tuple[str, str], int] = {}
         revision_of = np.array([numbers.setdefault((run.branch, run.revision), len(numbers)) for run in runs], np.intp)

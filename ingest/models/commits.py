@@ -62,7 +62,10 @@ class Branch(BranchSettings):
     upstream = models.ForeignKey("self", models.SET_NULL, null=True, related_name="downstream")
     pull_request = models.PositiveIntegerField(null=True)
     configured = models.BooleanField(default=False)  # Set by name, so patterns leave it alone.
-    arrivals = models.PositiveIntegerField(default=0)
+    # What `positions` says, so that a new commit can be appended without reading them.
+    arrivals = models.PositiveIntegerField(default=0)  # How many commits it has had, with those that were dropped.
+    length = models.PositiveIntegerField(default=0)
+    last_commit = models.TextField(blank=True)
     latest_time = models.DateTimeField(null=True)
 
     class Meta:
