@@ -132,6 +132,7 @@ def _serve_cluster(certificate: str, store: str, host: str, port: str, workers: 
         print(error.__cause__ or error, flush=True)
     else:
         reached = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if ":" in host else host)
+        assert cluster.scheduler
         print(f"tls://{reached}:{cluster.scheduler.port}", flush=True)
         sys.stdin.read()
     os._exit(0)  # A benchmark that is running dies with this process, and a runner finds the scheduler gone.

@@ -1,5 +1,6 @@
 """Gives orders to Dask: to a LocalCluster, to the scheduler that runners join, or to Coiled."""
 
+import logging
 import os
 import queue
 import re
@@ -23,11 +24,18 @@ from abtests.execution.orders import Done, Event, MachineLost, Order, RerunFaile
 from abtests.execution.processes import environment_without_secrets
 
 POLL_SECONDS = 0.25
-SECONDS_BETWEEN_ROLL_CALLS = 5
+SECONDS_BETWEEN_ROLL_CALLS = 2
 SECONDS_FOR_LAST_EVENTS = 10
 COILED_IDLE_SECONDS = 300
 # Beyond Sheriff's own settings, whatever else the service was started with that looks like a credential.
 CREDENTIAL = re.compile(r"SECRET|TOKEN|PASSW|CREDENTIAL|_KEY(_ID)?$|_DSN$", re.IGNORECASE)
+WORKER_LOST = "A worker was lost, so its job runs again"
+
+logging.getLogger("distributed.client").setLevel(logging.CRITICAL)  # The rerun's own log tells of a lost scheduler.
+
+
+class _WorkerGone(Exception):
+    """The one that an order was bound to."""
 
 
 class OwnCluster:
@@ -117,7 +125,18 @@ class DaskMachines:
         self._worker: str | None = None
 
     def carry_out(self, order: Order, hear: Callable[[Event], None], check: Callable[[], None]) -> None:
-        """Passes on the order's events, up to `Done`. `check` is called often, and raises to cancel."""
+        """Passes on the order's events, up to `Done`. `check` is called often, and raises to cancel.
+
+        It keeps to the last worker, which has the builds and values to compare with. Dask's `allow_other_workers`
+        cannot do that: it leaves the task waiting for a worker that has gone, or gives it to the wrong platform.
+        """
+        try:
+            self._submit(order, self._worker, hear, check)
+        except _WorkerGone:
+            hear(Said(WORKER_LOST))
+            self._submit(msgspec.structs.replace(order, id=f"{order.id}-again"), None, hear, check)
+
+    def _submit(self, order: Order, worker: str | None, hear: Callable[[Event], None], check: Any) -> None:
         told: queue.SimpleQueue[Any] = queue.SimpleQueue()
         try:
             self._client.subscribe_topic(order.id, lambda stamped: told.put(stamped[1]))
@@ -128,20 +147,19 @@ class DaskMachines:
                 pure=False,
                 priority=self._priority,
                 resources={self._resource: 1} if self._resource else None,
-                # It has the builds, and values that the next can be compared with.
-                workers=self._worker and [self._worker],
-                allow_other_workers=bool(self._worker),
+                workers=worker and [worker],
             )
         except Exception as error:  # A closed client raises the base class.
             raise MachineLost("Dask's scheduler is gone.") from error
         try:
-            self._follow(future, told, hear, check)
+            for event in self._events(future, told, worker, check):
+                hear(event)
         finally:
             with suppress(Exception):
                 future.release()
                 self._client.unsubscribe_topic(order.id)
 
-    def _follow(self, future: Any, told: queue.SimpleQueue[Any], hear: Callable[[Event], None], check: Any) -> None:
+    def _events(self, future: Any, told: queue.SimpleQueue[Any], worker: str | None, check: Any) -> Iterator[Event]:
         began_on, is_waiting, polls_since_end = None, False, 0
         staffed_at = called_at = time.monotonic()
         while True:
@@ -149,9 +167,9 @@ class DaskMachines:
             with suppress(queue.Empty):
                 message = told.get(timeout=POLL_SECONDS)
                 if began_on not in (None, message["worker"]):
-                    hear(Said("A worker was lost, so its job runs again"))
+                    yield Said(WORKER_LOST)
                 self._worker = began_on = message["worker"]
-                hear(event := msgspec.json.decode(message["event"], type=Event))
+                yield (event := msgspec.json.decode(message["event"], type=Event))
                 if isinstance(event, Done):
                     return
                 continue
@@ -159,15 +177,17 @@ class DaskMachines:
             polls_since_end += future.status == "finished"
             if polls_since_end * POLL_SECONDS > SECONDS_FOR_LAST_EVENTS:
                 raise MachineLost("The worker was stopped.")
-            if time.monotonic() - called_at > min(SECONDS_BETWEEN_ROLL_CALLS, self._patience):
-                called_at = time.monotonic()
+            if time.monotonic() - called_at > SECONDS_BETWEEN_ROLL_CALLS:
+                called_at, present = time.monotonic(), self._suitable_workers()
                 runner = f"runner for {self._platform}" if self._platform else "runner"
-                if self._has_worker():
+                if worker and worker not in present:
+                    raise _WorkerGone
+                if present:
                     staffed_at, is_waiting = called_at, False
                 elif called_at - staffed_at > self._patience:
                     raise RerunFailed(f"Timed out: no {runner} joined. Start one with `sheriff runner`.")
                 elif not is_waiting:
-                    hear(Said(f"Waiting for a {runner} to join"))
+                    yield Said(f"Waiting for a {runner} to join")
                     is_waiting = True
 
     def _check_task(self, future: Any) -> None:
@@ -178,6 +198,11 @@ class DaskMachines:
                 raise MachineLost("Every worker that took the job died.")
             raise RerunFailed(f"The worker failed. Does it have this version of Sheriff? {error!r}")
 
-    def _has_worker(self) -> bool:
-        workers = self._client.scheduler_info(n_workers=-1).get("workers", {}).values()
-        return any(not self._resource or self._resource in worker["resources"] for worker in workers)
+    def _suitable_workers(self) -> list[str]:
+        try:
+            workers = self._client.scheduler_info(n_workers=-1)["workers"]
+        except (OSError, AttributeError, KeyError) as error:  # A client that is reconnecting has no scheduler.
+            raise MachineLost("Dask's scheduler is gone.") from error
+        return [
+            address for address, each in workers.items() if not self._resource or self._resource in each["resources"]
+        ]

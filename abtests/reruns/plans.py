@@ -1,5 +1,6 @@
 """Groups questions about series into a rerun for each suite. Nothing here changes anything."""
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -101,7 +102,7 @@ def _evidence(question: Question, suite: Suite, settings: Settings) -> Evidence:
         revision=question.end,
         is_part=question.is_part,
         # A move from zero has no percentage.
-        expected=alert and (alert.size if alert.after > alert.before else -alert.size),
+        expected=math.copysign(alert.size, alert.after - alert.before) if alert else None,
         threshold=threshold.amount if threshold.kind == "percent" else DEFAULT_PERCENT,
         lower_is_better=settings.lower_is_better,
         same_platform=suite.is_platform(series.platform),

@@ -46,7 +46,8 @@ class AlertBody(serializers.ModelSerializer):
     @cached_property
     def _verdicts(self) -> dict[int, str]:
         """Loaded once for a whole list."""
-        return load_verdicts((self.parent.instance or ()) if self.parent else [self.instance])
+        alerts: Any = self.parent.instance if self.parent else [self.instance]
+        return load_verdicts(alerts)
 
 
 class AlertFilter(filters.FilterSet):

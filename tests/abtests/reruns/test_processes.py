@@ -117,6 +117,22 @@ def test_killing_one_of_two_workers_mid_run_gives_the_same_answer(site):
     assert machines == {"one", "two"}
 
 
+def test_a_rerun_waits_out_a_runners_restart_and_shuns_other_platforms(site):
+    hold_the_fourth = f"(cd {site.folder}; [ $(cat runs | wc -l) = 3 ] && mkdir once && touch hold)\n"
+    site.set_up(before=hold_the_fourth, place="runners", platform="linux")
+    site.service.run("suite", "certificate", certificate := site.folder / "runner.pem")
+    joining = ("--scheduler", site.scheduler, "--certificate", certificate, "--platform")
+    site.runner("arm", *joining, "arm", "--name", "arm")
+    first = site.runner("linux", *joining, "linux", "--name", "linux")
+    id, run = site.ask("confirm"), site.held_run()
+    first.terminate()
+    wait_for(lambda: is_over(run))
+    site.release()
+    site.runner("linux", *joining, "linux", "--name", "linux")
+    assert site.ended(id)["state"] == "done"
+    assert {trial["machine"].split()[0] for trial in site.api.get(f"reruns/{id}/runs/").json()["results"]} == {"linux"}
+
+
 def test_without_a_runner_it_times_out_and_then_nothing_is_left_running(site):
     site.set_up(place="runners", platform="linux", wait_minutes=0.02)
     assert site.ended(site.ask("confirm"))["error"].startswith("Timed out: no runner for linux joined")
