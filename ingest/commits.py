@@ -14,6 +14,7 @@ from ingest.signals import commits_described
 
 DESCRIPTION = ("first_parent", "merged", "time", "author", "message", "files")
 UNKNOWN = ("", None)
+NO_COMMIT = "0" * 40  # What CI gives as the commit before a scheduled run. Taken as a parent, it would make forks.
 
 
 class Commit(NamedTuple):
@@ -68,7 +69,7 @@ def _describe(commits: Iterable[Commit]) -> dict[str, dict[str, Any]]:
     """The known fields of each commit, in order of first mention."""
     described: dict[str, dict[str, Any]] = {}
     for commit in commits:
-        first, _, merged = commit.parent.partition(",")
+        first, _, merged = ("" if commit.parent == NO_COMMIT else commit.parent).partition(",")
         values = (first, merged, commit.time, commit.author, commit.message, commit.files)
         known = {field: value for field, value in zip(DESCRIPTION, values, strict=True) if value not in UNKNOWN}
         earlier = described.get(commit.revision, {})

@@ -74,6 +74,12 @@ def test_a_result_that_lands_off_the_branch_says_so(team):
     assert team.upload(100, "c", parent="b", time=hour(3))["warnings"] == []
 
 
+def test_git_s_null_hash_is_no_parent(team):
+    for name in "abc":
+        team.upload(100, name, parent="0" * 40)
+    assert on_branch(team) == ["a", "b", "c"]
+
+
 def test_a_merge_follows_its_first_parent(team):
     commits(team, ("a", "", 1), ("b", "a", 2), ("topic", "a", 99), ("merge", "b,topic", 3))
     assert on_branch(team) == ["a", "b", "merge"]
