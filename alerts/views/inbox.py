@@ -38,7 +38,7 @@ class Row(NamedTuple):
 
 @project_page()
 def inbox(request: ProjectRequest) -> HttpResponse:
-    project = request.project
+    project, drawn = request.project, timezone.now()
     filters = SummaryFilter(request.GET, ranked(project))
     page = Paginator(filters.qs.values_list("id", flat=True), ROWS_PER_PAGE).get_page(request.GET.get("page"))
     summaries = with_relations(ranked(project).filter(id__any=list(page)))
@@ -52,7 +52,8 @@ def inbox(request: ProjectRequest) -> HttpResponse:
         "branches": project.branches.filter(alerts=True).order_by("-priority", "name").values_list("name", flat=True),
         "platforms": series.exclude(platform="").order_by("platform").values_list("platform", flat=True).distinct(),
         "people": assignable(project).values_list("username", flat=True) if request.is_member else [],
-        "today": timezone.now().date(),
+        "drawn": drawn,
+        "today": drawn.date(),
     }
     if not summaries:
         context |= {

@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from typing import Any
 
 from django.contrib import messages
+from django.http import QueryDict
 from rest_framework import serializers
 
 from alerts.api.alerts import ManyAlertChanges, NewAlert
 from alerts.api.summaries import ManySummaryChanges
-from alerts.models import Action
+from alerts.inbox import SummaryFilter
+from alerts.models import Action, SummaryStatus
 from alerts.triage.commands import change_alerts, change_summaries
 from alerts.triage.edits import undo
 from alerts.triage.placing import raise_alert
@@ -23,7 +25,8 @@ class SeenForm(serializers.Serializer):
 
 
 class SummaryForm(ManySummaryChanges, SeenForm):
-    pass
+    matching = serializers.CharField(required=False)  # The inbox's query string, to act on all of its pages.
+    drawn = fields.Time()
 
 
 class UndoForm(serializers.Serializer):
@@ -48,8 +51,15 @@ def report(request: ProjectRequest, actions: Sequence[Action | None]) -> None:
 @form_action()
 def triage_summaries(request: ProjectRequest) -> None:
     wishes = posted(request, SummaryForm)
-    seen = seen_untriaged(wishes)
-    report(request, change_summaries(request.project, request.user.username, wishes["ids"], wishes, seen))
+    ids, seen = wishes["ids"], seen_untriaged(wishes)
+    if "matching" in wishes and wishes.get("drawn"):
+        # What came or changed after the page was drawn was not among those that the user counted.
+        counted = request.project.summaries.filter(changed__lte=wishes["drawn"])
+        matching = SummaryFilter(QueryDict(wishes["matching"].removeprefix("?")), counted).qs
+        rows = list(matching.values_list("id", "status", "last_alert_id"))
+        ids = [*ids, *(row[0] for row in rows)]
+        seen = {id: last for id, status, last in rows if status == SummaryStatus.UNTRIAGED} | seen
+    report(request, change_summaries(request.project, request.user.username, ids, wishes, seen))
 
 
 @form_action()

@@ -5,9 +5,11 @@ const leaving = new Set();
 const opened = new Set();
 let cursor = { id: null, index: 0 };
 let unanswered = 0;
+let replaced = { shown: [], selected: [] }; // The ids of the rows before the latest answer.
 
+const boxOf = (row) => row.querySelector(":scope > header [name=ids][type=checkbox]");
 const rows = () => [...document.querySelectorAll("[data-row]:not([hidden])")];
-const selected = () => rows().filter((row) => row.querySelector("[name=ids][type=checkbox]")?.checked);
+const selected = () => rows().filter((row) => boxOf(row)?.checked);
 
 function point(index, takeFocus) {
   const all = rows();
@@ -29,7 +31,12 @@ function scopeKeys() {
   if (!bulk) return;
   bulk.toggleAttribute("data-key-scope", count > 0);
   bulk.classList.toggle("idle", count === 0);
-  bulk.querySelector("output").textContent = `${count} selected`;
+  const allPages = bulk.querySelector("[name=matching]");
+  if (allPages && count < rows().length) allPages.checked = false;
+  for (const button of bulk.querySelectorAll("button")) {
+    button.disabled = count === 0 || (button.matches("[data-page-only]") && Boolean(allPages?.checked));
+  }
+  bulk.querySelector("output").textContent = `${allPages?.checked ? allPages.dataset.count : count} selected`;
   bulk.querySelector("[name=merge_into]").value = selected()[0]?.dataset.row ?? "";
 }
 
@@ -39,6 +46,19 @@ function restore() {
   const index = rows().findIndex((row) => row.id === cursor.id);
   point(index < 0 ? cursor.index : index, document.activeElement === document.body && cursor.id !== null);
 }
+
+// The dialog opens at once and outlasts the server's answers, so that no letter of a note is taken for a verdict.
+function writeNote(event) {
+  const dialog = document.getElementById("note");
+  const ids = (selected().length ? selected() : rows().slice(cursor.index, cursor.index + 1)).map((row) => row.dataset.row);
+  if (!dialog || !ids.length) return;
+  event.preventDefault();
+  dialog.querySelector("[name=ids]").value = ids.join(" ");
+  dialog.querySelector("output").textContent = ids.length > 1 ? `${ids.length} summaries` : `#${ids[0]}`;
+  dialog.showModal();
+}
+
+document.addEventListener("keydown", (event) => event.key === "c" && !isTyping(event) && writeNote(event), true);
 
 document.addEventListener("keydown", (event) => {
   if (isTyping(event)) return;
@@ -58,10 +78,17 @@ document.addEventListener("toggle", ({ target }) => {
 }, true);
 
 document.addEventListener("submit", ({ target, submitter }) => {
+  if (target.matches("[data-filter]")) return point(0, true);
   if (!target.matches("[data-inline]")) return;
   unanswered += 1;
+  const judged = target.id === "bulk" ? selected() : [target.closest("[data-row]")];
+  if (target.id === "bulk" || target.closest("#note")) {
+    target.reset();
+    target.closest("dialog")?.close();
+    point(cursor.index, true);
+  }
   if (!submitter?.matches("[data-verdict]") || !document.querySelector("[data-untriaged-only]")) return;
-  for (const row of target.id === "bulk" ? selected() : [target.closest("[data-row]")]) leaving.add(row.id);
+  for (const row of judged) leaving.add(row.id);
   restore();
   point(cursor.index, true);
 });
@@ -76,5 +103,14 @@ function answered({ requestConfig }) {
   }
 }
 
-document.addEventListener("htmx:afterSwap", ({ detail }) => detail.target.id === "page" && restore());
+document.addEventListener("htmx:beforeSwap", () => {
+  replaced = { shown: [...document.querySelectorAll("[data-row]")].map((row) => row.id), selected: selected().map((row) => row.id) };
+});
+document.addEventListener("htmx:afterSwap", ({ detail }) => {
+  if (detail.target.id !== "page") return;
+  for (const row of rows()) if (replaced.selected.includes(row.id)) boxOf(row).checked = true;
+  restore();
+  const returned = detail.requestConfig.path.endsWith("/undo/") ? rows().findIndex((row) => !replaced.shown.includes(row.id)) : -1;
+  if (returned >= 0) point(returned, true);
+});
 point(0, false);
