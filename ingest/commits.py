@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from django.utils import timezone
 
 from ingest import bulk
-from ingest.models import Branch, Revision
+from ingest.models import Branch, Position, Revision
 from ingest.pending import owe_analysis, owe_heirs
 from ingest.positions import place, reorder
 from ingest.signals import commits_described
@@ -39,9 +39,7 @@ def record_commits(branch: Branch, commits: Iterable[Commit], overwrite: bool = 
     described = _describe(commits)
     project = branch.project
     revisions = {revision.name: revision for revision in project.revisions.filter(name__any=described)}
-    reordered = [
-        revision.id for revision in revisions.values() if _amend(revision, described[revision.name], overwrite)
-    ]
+    reordered = _amend_all(branch, revisions.values(), described, overwrite)
     common = {"project_id": project.id, "received": timezone.now()}
     new = {name: Revision(name=name, **known, **common) for name, known in described.items() if name not in revisions}
     bulk.save_new(list(new.values()))
@@ -77,6 +75,24 @@ def _describe(commits: Iterable[Commit]) -> dict[str, dict[str, Any]]:
         if "time" in known and "time" in earlier:  # A later time is that of a rerun.
             described[commit.revision]["time"] = min(known["time"], earlier["time"])
     return described
+
+
+def _amend_all(
+    branch: Branch, revisions: Iterable[Revision], described: dict[str, dict[str, Any]], overwrite: bool
+) -> list[int]:
+    """Returns the ids of those that may move. What a pull request says of a commit never reorders a branch."""
+    disputed = [
+        revision
+        for revision in revisions
+        if any(getattr(revision, field) != value for field, value in described[revision.name].items())
+    ]
+    landed: set[int] = set()
+    if disputed and not overwrite:
+        on_branches = Position.objects.filter(revision__any=[each.id for each in disputed], branch__pull_request=None)
+        landed.update(on_branches.values_list("revision_id", flat=True))
+    if branch.pull_request is not None:
+        return [each.id for each in disputed if each.id not in landed and _amend(each, described[each.name], overwrite)]
+    return [each.id for each in disputed if _amend(each, described[each.name], overwrite=each.id not in landed)]
 
 
 def _amend(revision: Revision, known: dict[str, Any], overwrite: bool) -> bool:

@@ -80,6 +80,17 @@ def test_git_s_null_hash_is_no_parent(team):
     assert on_branch(team) == ["a", "b", "c"]
 
 
+def test_what_a_pull_request_says_of_a_commit_never_reorders_the_branch(team):
+    for name in "abc":
+        team.upload(100, name)
+    team.upload(120, "a", pull_request=12, parent="c", time=hour(99))
+    assert on_branch(team) == ["a", "b", "c"]
+    team.upload(100, "d", parent="c")
+    team.upload(120, "e", pull_request=13, parent="c")
+    team.upload(100, "e", parent="d")
+    assert on_branch(team) == ["a", "b", "c", "d", "e"]
+
+
 def test_a_merge_follows_its_first_parent(team):
     commits(team, ("a", "", 1), ("b", "a", 2), ("topic", "a", 99), ("merge", "b,topic", 3))
     assert on_branch(team) == ["a", "b", "merge"]
