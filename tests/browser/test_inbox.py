@@ -34,6 +34,15 @@ def test_one_key_triages_a_row_and_another_undoes_it(page, team):
     expect(page.locator(".row.cursor")).to_contain_text("middle")
 
 
+def test_the_cursor_is_where_it_was_after_a_look_at_a_summary(page, team):
+    three_regressions(team)
+    page.visit()
+    page.keyboard.type("j\n")
+    page.wait_for_url("**/summaries/*/")
+    page.go_back()
+    expect(page.locator(".row.cursor")).to_contain_text("middle")
+
+
 def many_regressions(team, count):
     team.history({f"b{at}": levels((20 + 2 * at, 100), (20 + 2 * (count - at), 150 - at)) for at in range(count)})
 

@@ -113,4 +113,12 @@ document.addEventListener("htmx:afterSwap", ({ detail }) => {
   const returned = detail.requestConfig.path.endsWith("/undo/") ? rows().findIndex((row) => !replaced.shown.includes(row.id)) : -1;
   if (returned >= 0) point(returned, true);
 });
-point(0, false);
+
+// Back from a graph or a summary, the cursor is where it was.
+document.addEventListener("click", ({ target }) => target.closest("[data-row] a") && history.replaceState({ cursor }, ""));
+if (history.state?.cursor) {
+  cursor = history.state.cursor;
+  restore();
+} else {
+  point(0, false);
+}
