@@ -3,18 +3,18 @@
 import fnmatch
 import re
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import lru_cache
 
 from django.db.models import QuerySet
 
 from alerts.detection import Settings, Threshold
+from alerts.detection.tables import upload_settings
 from alerts.log import log
 from alerts.models import Rule
 from ingest.errors import InputError
 from ingest.models import Project, Series
 from ingest.pending import owe_analysis
-
-WINDOWS = ("min_back_window", "max_back_window", "fore_window")
 
 
 @lru_cache(maxsize=4096)
@@ -36,19 +36,17 @@ def load_rules(project: Project) -> list[Rule]:
 
 def settings_for(series: Series, branch_name: str, rules: Iterable[Rule]) -> Settings:
     """`rules` is oldest first."""
-    alerting, threshold, lower_is_better = series.alerting, Threshold(), series.lower_is_better
-    if not alerting.enabled:
-        threshold = Threshold(kind="off", source="upload")
-    elif alerting.threshold is not None:
-        threshold = Threshold(alerting.threshold, "absolute" if alerting.absolute else "percent", "upload")
+    own = upload_settings(series.alerting, series.lower_is_better)
+    threshold, lower_is_better = own.threshold, own.lower_is_better
     for rule in rules:
         if covers(rule, series.name, series.metric, series.platform, branch_name):
             if rule.kind and not _would_tighten(rule, threshold):
                 threshold = Threshold(rule.amount or 0.0, rule.kind, "rule")  # type: ignore[arg-type]
             if rule.lower_is_better is not None:
                 lower_is_better = rule.lower_is_better
-    windows = {name: size for name in WINDOWS if (size := getattr(alerting, name))}
-    return Settings(lower_is_better, threshold, **windows)
+    if (threshold, lower_is_better) == (own.threshold, own.lower_is_better):
+        return own
+    return replace(own, threshold=threshold, lower_is_better=lower_is_better)
 
 
 def _would_tighten(rule: Rule, threshold: Threshold) -> bool:

@@ -105,7 +105,7 @@ def _detect(stretches: list[Stretch], detector: str) -> None:
     runs = [stretch.points.runs for stretch in stretches]
     machines = np.split(machine_numbers(np.concatenate(runs)), np.cumsum([len(each) for each in runs])[:-1])
     histories = [
-        History(stretch.points.values, stretch.points.ranks, numbers, stretch.settings)
+        History(stretch.points.values, stretch.points.ranks, numbers, stretch.settings, is_tail=not stretch.is_whole)
         for stretch, numbers in zip(stretches, machines, strict=True)
     ]
     for stretch, detection in zip(stretches, detect(histories, detector), strict=True):

@@ -25,6 +25,9 @@ class Slope(NamedTuple):
     rises: bool
     seen_until: int
 
+    def moved(self, runs: int) -> "Slope":
+        return Slope(self.start + runs, self.end + runs, self.rises, self.seen_until + runs)
+
 
 class Ramp(NamedTuple):
     """The best fit of a line that is flat, rises evenly from `start` to `end`, and is flat again."""
@@ -36,16 +39,15 @@ class Ramp(NamedTuple):
     gain: float  # The sum of squares that it explains.
 
 
-def split(window: Window, edges: list[int]) -> tuple[list[Slope], list[int]]:
-    """The window's slopes, and the indexes in `edges` of the borders that they leave to be steps."""
-    totals = np.add.reduceat(window.scores, edges[:-1]).tolist()
-    means = [total / (edges[at + 1] - edges[at]) for at, total in enumerate(totals)]
+def split(window: Window, edges: list[int], near: range) -> tuple[list[Slope], list[int]]:
+    """The slopes that touch some runs, and the indexes in `edges` of the borders there that are left to be steps."""
+    means = list(map(window.level, edges, edges[1:]))
     slopes: list[Slope] = []
     borders: list[int] = []
 
     def settle(low: int, high: int) -> None:
         """Levels `low` to `high` all move one way. One ramp explains them, or their sharpest border is a step."""
-        if low == high:
+        if low == high or edges[high + 1] <= near.start or edges[low] >= near.stop:
             return
         if slope := _slope(window, edges[low : high + 2], means[low : high + 1]):
             slopes.append(slope)
@@ -63,39 +65,38 @@ def split(window: Window, edges: list[int]) -> tuple[list[Slope], list[int]]:
         if high == len(means) - 1 or (means[high + 1] > means[high]) != (means[high] > means[high - 1]):
             settle(low, high)
             low = high
-    return slopes, borders
+    return slopes, [border for border in borders if edges[border] in near]
 
 
 def _slope(window: Window, edges: list[int], means: list[float]) -> Slope | None:
     first, stop, threshold = edges[0], edges[-1], window.settings.threshold
-    old, new = (window.centre + window.unit * level for level in (means[0], 2 * means[-1] - means[0]))
+    old, new = window.value(means[0]), window.value(2 * means[-1] - means[0])
     if not passes(threshold, old, new) or any(first < switch < stop for switch in window.switches):
         return None
-    scores = window.scores[first:stop]
     largest = max(range(1, len(means)), key=lambda at: abs(means[at] - means[at - 1]))
-    if len(means) <= 3 and not _leans(
-        scores, edges[largest] - first, means[largest] - means[largest - 1], len(means) - 2
-    ):
+    at, size = edges[largest], abs(means[largest] - means[largest - 1])
+    across = abs(window.level(at, min(stop, at + 8)) - window.level(max(first, at - 8), at))
+    # Unless the runs beside the border lean towards each other, no ramp is worth fitting.
+    if len(means) <= 3 and across >= 0.85 * size + len(means) - 2:
         return None
-    average = mean(scores)
+    scores, average = window.scores[first:stop], window.level(first, stop)
     stairs = sum((edges[at + 1] - edges[at]) * (level - average) ** 2 for at, level in enumerate(means))
-    needed = max(stairs + window.penalty * (RAMP_COST - len(means) + 1), LEAST_GAIN / mean(window.weights))
+    needed = max(stairs + window.penalty * (RAMP_COST - len(means) + 1), LEAST_GAIN / window.run_weight)
     if needed >= float((scores - average) @ (scores - average)):
         return None
     ramp = fit_ramp(scores, max(0, edges[1] - first - SLACK), min(len(scores) - 1, edges[-2] - first + SLACK))
+    return as_slope(window, first, ramp, SHORTEST_DRIFT) if ramp.gain > needed else None
+
+
+def as_slope(window: Window, first: int, ramp: Ramp, fewest_pushes: int) -> Slope | None:
+    """The ramp that was fitted from `first` on, if it is long and large enough."""
     start, end = first + ramp.start, first + ramp.end
-    before, after = (window.centre + window.unit * level for level in (ramp.before, ramp.after))
-    if ramp.gain <= needed or window.new_push[start:end].sum() < SHORTEST_DRIFT:
+    before, after = window.value(ramp.before), window.value(ramp.after)
+    if np.count_nonzero(window.new_push[start:end]) < fewest_pushes:
         return None
-    if not passes(raised_for_noise(threshold, before, window.noise), before, after):
+    if not passes(raised_for_noise(window.settings.threshold, before, window.noise), before, after):
         return None
     return Slope(int(window.runs[start]), int(window.runs[end]), after > before, int(window.runs[-1]))
-
-
-def _leans(scores: Floats, at: int, size: float, slack: float) -> bool:
-    """Whether the runs beside a border lean towards each other. If not, no ramp is worth fitting."""
-    old, new = scores[max(0, at - 8) : at], scores[at : at + 8]
-    return abs(mean(new) - mean(old)) < 0.85 * abs(size) + slack
 
 
 def fit_ramp(scores: Floats, start: int, end: int, freedom: int = 1 << 30) -> Ramp:
@@ -159,10 +160,10 @@ def measure(history: History, slope: Slope, steps: Sequence[Change]) -> Change |
     head, tail = scores[: start + span + 1], scores[end - span :]
     old = median(scores[: start + 1]) if start >= SLACK // 2 else fit_ramp(head, start, len(head) - 1, 0).before
     new = median(scores[end:]) if len(scores) - end > SLACK // 2 else fit_ramp(tail, 0, span, 0).after
-    before, after = window.centre + window.unit * old, window.centre + window.unit * new
+    before, after = window.value(old), window.value(new)
     if not passes(history.settings.threshold, before, after) or (after > before) != slope.rises:
         return None
-    margin = 2.5 * window.noise * math.sqrt(2 / (min(span, SLACK) * mean(window.weights)))
+    margin = 2.5 * window.noise * math.sqrt(2 / (min(span, SLACK) * window.run_weight))
     start, end, middle = window.runs[[start, end, (start + end + 1) // 2]].tolist()
     threshold = raised_for_noise(history.settings.threshold, before, window.noise)
     size, worse = after - before, slope.rises == history.settings.lower_is_better

@@ -15,40 +15,46 @@ def level_out(values: Floats, machines: Ints) -> tuple[Ints, Floats, list[int]]:
     No model runs on both sides of such a switch, so the difference across it stays in.
     """
     kept = np.arange(len(values))
-    if (machines == machines[0]).all():
+    if not np.count_nonzero(machines != machines[0]):
         return kept, values, []
-    _, models, counts = np.unique(machines, return_inverse=True, return_counts=True)
-    common = counts[models] >= FEWEST_RUNS
-    if 2 * common.sum() <= len(values):  # These are names of hosts rather than of models.
+    models = np.sort(machines).searchsorted(machines)  # Small numbers, in the same order.
+    common = np.bincount(models)[models] >= FEWEST_RUNS
+    if 2 * np.count_nonzero(common) <= len(values):  # These are names of hosts rather than of models.
         return kept, values, []
     kept, values, models = kept[common], values[common], models[common]
-    last_run = np.zeros(len(counts), np.int64)
-    np.maximum.at(last_run, models, np.arange(len(models)))
-    switches = [0]
-    for at in (np.flatnonzero(np.maximum.accumulate(last_run[models]) == np.arange(len(models))) + 1).tolist():
-        if switches[-1] + FOR_GOOD <= at <= len(models) - FOR_GOOD:
-            switches.append(at)
-    parts = map(_level, np.split(values, switches[1:]), np.split(models, switches[1:]))
-    return kept, np.concatenate(list(parts)), switches[1:]
+    groups = [(models == model).nonzero()[0] for model in dict.fromkeys(models.tolist())]  # By their first runs.
+    switches: list[int] = []
+    eras: list[list[Ints]] = [[]]
+    used_until = began = 0
+    for runs in groups:
+        if used_until <= (first := int(runs[0])) and began + FOR_GOOD <= first <= len(models) - FOR_GOOD:
+            switches.append(began := first)
+            eras.append([])
+        eras[-1].append(runs - began)
+        used_until = max(used_until, int(runs[-1]) + 1)
+    edges = [0, *switches, len(values)]
+    parts = [_level(values[first:stop], era) for first, stop, era in zip(edges, edges[1:], eras, strict=False)]
+    return kept, np.concatenate(parts), switches
 
 
-def _level(values: Floats, models: Ints) -> Floats:
-    _, firsts, counts = np.unique(models, return_index=True, return_counts=True)
-    if len(firsts) == 1:
+def _level(values: Floats, groups: list[Ints]) -> Floats:
+    """`groups` has the runs of each model."""
+    if len(groups) == 1:
         return values
-    groups = [np.flatnonzero(models == models[first]) for first in firsts[np.lexsort((firsts, -counts))]]
-    by_ratio = values.min() > 1e-12 * abs(values.max())  # A slower machine multiplies times.
-    levelled = np.log(values) if by_ratio else values.copy()
-    original, placed = levelled.copy(), groups[0]
-    for runs in groups[1:]:
+    commonest, *others = sorted(groups, key=len, reverse=True)
+    by_ratio = values[values.argmin()] > 1e-12 * abs(values[values.argmax()])  # A slower machine multiplies times.
+    original = np.log(values) if by_ratio else values
+    levelled, placed = original.copy(), commonest
+    for runs in others:
         # Runs side by side saw nearly the same code, so a step elsewhere does not bias the offset.
         right = placed.searchsorted(runs)
-        others = placed[np.concatenate([np.maximum(right - 1, 0), np.minimum(right, len(placed) - 1)])]
-        own = np.concatenate([runs, runs])
-        close = (distance := np.abs(own - others)) <= distance.min() + 3
-        levelled[runs] -= median(levelled[own[close]] - levelled[others[close]])
+        beside, own = placed.take(np.concatenate([right - 1, right]), mode="clip"), np.concatenate([runs, runs])
+        distance = np.abs(own - beside)
+        close = distance <= distance[distance.argmin()] + 3
+        levelled[runs] -= median((levelled[own] - levelled[beside])[close])
         placed = np.sort(np.concatenate([placed, runs]))
     residuals = levelled - running_median(levelled, 15)
-    for runs in groups[1:]:
-        levelled[runs] -= median(residuals[runs]) - median(residuals[groups[0]])
+    usual = median(residuals[commonest])
+    for runs in others:
+        levelled[runs] -= median(residuals[runs]) - usual
     return values * np.exp(levelled - original) if by_ratio else levelled

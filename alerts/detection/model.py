@@ -39,6 +39,7 @@ class History:
     pushes: Ints  # Rises from push to push, by any amount. Retriggers share a number.
     machines: Ints  # Runs on one machine model share a number.
     settings: Settings = Settings()
+    is_tail: bool = False  # Earlier runs were left out, so changes that end within reach of the first are not needed.
 
 
 @dataclass(frozen=True)

@@ -16,9 +16,9 @@ LEAST_EVIDENCE = 19.0  # Log likelihood ratio.
 LEAST_SIZE = 2.0  # Widths of a mode.
 
 
-def find(window: Window, earliest: int, latest: int) -> list[Step]:
-    """The steps between two runs of the history."""
-    if len(window) < 2 * SHORTEST_LEVEL or not (width := window.mode_width()):
+def find(window: Window, near: range) -> list[Step]:
+    """The steps at some of the window's runs."""
+    if len(window) < 2 * SHORTEST_LEVEL or not (width := window.mode_width):
         return []
     scores = window.in_units_of(width)
     search = ruptures.KernelCPD(kernel="rbf", min_size=SHORTEST_LEVEL, params={"gamma": 1 / 8}).fit(scores)
@@ -26,7 +26,7 @@ def find(window: Window, earliest: int, latest: int) -> list[Step]:
     found = (
         _judge(window, scores, width, max(first, at - NEAR), at, min(stop, at + NEAR))
         for first, at, stop in zip(edges, edges[1:], edges[2:], strict=False)
-        if earliest <= window.runs[at] <= latest
+        if at in near
     )
     return [step for step in found if step]
 

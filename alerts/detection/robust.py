@@ -11,7 +11,7 @@ SIGMA_PER_MEAN_JUMP = math.sqrt(math.pi) / 2  # Of normal noise, whose mean succ
 
 def median(values: Floats) -> float:
     ordered = np.sort(values)
-    return float(ordered[len(values) // 2] / 2 + ordered[(len(values) - 1) // 2] / 2)
+    return float(ordered[len(values) // 2]) / 2 + float(ordered[(len(values) - 1) // 2]) / 2
 
 
 def mean(values: Floats) -> float:
@@ -37,8 +37,10 @@ def noise_of(jumps: Floats) -> float:
 def contrast(old: Floats, new: Floats, weights: Floats) -> tuple[float, Floats]:
     """How much better each side foretells its own runs than both do, and each run's log odds of being old."""
     both, count = np.concatenate([old, new]), len(old)
-    likeness = 1 / (1 + (both[:, None] - both) ** 2 / 4) ** 3
+    distance = 1 + np.square(np.subtract.outer(both / 2, both / 2))
+    likeness = 1 / (distance * distance * distance)
     np.fill_diagonal(likeness, 0.02)  # A run does not vouch for itself, but an outlier must not count as impossible.
-    like_old, like_new = likeness[:, :count].mean(axis=1), likeness[:, count:].mean(axis=1)
+    to_old, to_new = np.add.reduceat(likeness, [0, count])
+    like_old, like_new, like_both = to_old / count, to_new / len(new), (to_old + to_new) / len(both)
     own = np.concatenate([like_old[:count], like_new[count:]])
-    return float(np.log(own / likeness.mean(axis=1)) @ weights), np.log((like_old + 0.003) / (like_new + 0.003))
+    return float(np.log(own / like_both) @ weights), np.log((like_old + 0.003) / (like_new + 0.003))

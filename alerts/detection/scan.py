@@ -23,8 +23,9 @@ LAG = 40  # Pushes in each of the two stretches over which a drift must move.
 SUDDEN = 0.75, 2.2  # Three runs in a row, from the short baseline.
 LASTING = 0.8, 0.9  # Most of eleven runs, from the long one.
 CREEP = 1.0, 1.3  # The long baseline, from where it was LAG pushes ago.
-DRIFT = 0.22, 0.5  # That, and the same move in the LAG pushes before.
-COVER = 12  # A closer look covers this many later runs too.
+DRIFT = 0.44, 0.6  # That, plus the move in the LAG pushes before, unless one of them is nearly all.
+COVER = 16  # Signs within this many runs of a suspect are left to the look at it.
+PAUSE = 12  # Runs without a sign, after which the next one is news.
 
 
 def suspects(histories: Sequence[History]) -> list[list[int]]:
@@ -47,8 +48,10 @@ def suspects(histories: Sequence[History]) -> list[list[int]]:
         # Only shortly after a switch, so that a distant one has no bearing.
         chosen = (last_switch > order - age[order]) & (ranks[order] - ranks[last_switch] <= MEMORY)
         known, own_past = _own_past(values[order], machines[order], owners[order], ranks[order])
+        used = np.flatnonzero(chosen & known)
+        places = order[used]
         for blind, own in zip(past, own_past, strict=True):
-            blind[order[chosen & known]] = own[chosen & known]
+            blind[places] = own[used]
     bounds = np.array([[least(each.settings.threshold, level) for level in (0, 1)] for each in histories])
     fixed, share = bounds[:, 0], np.nan_to_num(bounds[:, 1]) - np.nan_to_num(bounds[:, 0])
     threshold = np.repeat(fixed, lengths) + np.repeat(share, lengths) * np.abs(past[2])
@@ -60,7 +63,7 @@ def suspects(histories: Sequence[History]) -> list[list[int]]:
 def _past(values: Floats, age: Ints, ranks: Ints) -> list[Floats]:
     """For each run: the push before, the short and the long baseline, and the long one LAG and 2 LAG pushes ago."""
     previous = np.where(age > 0, _earlier(values, 1), values)
-    short = np.where(age >= SHORT, _trailing(previous, SHORT), previous)
+    short = np.where(age >= SHORT, _short_median(previous), previous)
     long = np.where(age >= LONG, _trailing(previous, LONG), short)
     lagged = np.arange(len(values)) - LAG
     if ranks[-1] - ranks[0] != len(ranks) - 1:
@@ -82,7 +85,7 @@ def _own_past(values: Floats, machines: Ints, owners: Ints, ranks: Ints) -> tupl
     seen = np.arange(len(values)) - clock.searchsorted(clock - MEMORY)
     known = seen >= SHORT
     previous = _earlier(values, 1)
-    short = _trailing(previous, SHORT)
+    short = _short_median(previous)
     long = np.where(seen >= LONG, _trailing(previous, LONG), _trailing(previous, 2 * SHORT + 1))
     long = np.where(seen > 2 * SHORT, long, short)
     lagged = [clock.searchsorted(clock - lag) for lag in (LAG, 2 * LAG)]
@@ -110,34 +113,41 @@ def _flag(values: Floats, age: Ints, crowded: Flags, past: list[Floats], thresho
         out = _count(sudden > sudden_bar, 3) == 3
         away = (_count(lasting > lasting_bar, 11) > 5) & (age >= 11)
         crept = recent > creep_bar
-        drifting = (recent > drift_bar) & (earlier > drift_bar)
+        drifting = (recent + earlier > drift_bar) & (5 * recent > earlier) & (5 * earlier > recent)
         stepping = out | away
         flags |= out & ~_earlier(out, 1)
         flags |= away & ~_lately(stepping, age)
-        flags |= (crept | drifting) & ~_lately(stepping | crept | drifting, age) & ~away
+        flags |= crept & ~_lately(crept, age) & ~_lately(stepping, age, LAG) & ~away
         flags |= sampled & (drifting | (away & ~_lately(out | ~away, age)))
         moving |= stepping
     strange = _strange(values, jumps, threshold, spread) & (age >= 40)
-    return flags | (strange & ~moving & ~_lately(moving | strange, age))
+    flags |= strange & ~moving & ~_lately(moving | strange, age)
+    # One move often gives several signs. The look at the first covers those that follow closely.
+    return flags & ~_lately(flags & ~_lately(flags, age, COVER), age, COVER)
 
 
 def _strange(values: Floats, jumps: Floats, threshold: Floats, spread: Floats) -> Flags:
     """Whether a series has modes, and nearly all of the last runs are in none of them."""
     far = _count(jumps < spread / 4, 40) > 10
     bar = np.maximum(0.6 * threshold, spread / 7)
-    for by in range(COVER, COVER + 8):
+    for by in range(PAUSE, PAUSE + 8):
         far[by:] &= np.abs(values[by:] - values[:-by]) > bar[by:]
     return _count(far, 8) >= 6
 
 
 def _count(flags: Flags, width: int) -> NDArray[np.uint8]:
     """How many are flagged of each run and those before it."""
-    totals = flags.cumsum(dtype=np.uint8)  # These wrap around, and so do their differences.
-    return totals - _earlier(totals, width)
+    if width == 1:
+        return flags.view(np.uint8)
+    half = _count(flags, width // 2)
+    both = half + _earlier(half, width // 2)
+    return both + _earlier(flags, width - 1) if width % 2 else both
 
 
 def _earlier(values: NDArray[T], by: int) -> NDArray[T]:
-    return np.concatenate([np.zeros(min(by, len(values)), values.dtype), values[:-by]])
+    shifted = np.empty_like(values)
+    shifted[:by], shifted[by:] = 0, values[:-by]
+    return shifted
 
 
 def _trailing(values: Floats, width: int, rank: int | None = None) -> Floats:
@@ -146,9 +156,13 @@ def _trailing(values: Floats, width: int, rank: int | None = None) -> Floats:
     return rank_filter(padded, width // 2 if rank is None else rank, width, origin=(width - 1) // 2)[: len(values)]
 
 
-def _lately(flags: Flags, age: Ints) -> Flags:
-    """Whether any of the COVER runs before is flagged."""
-    flags = _earlier(flags, 1)
-    for by in (1, 2, 4, COVER - 8):
-        flags |= _earlier(flags, by)
-    return flags & (age > COVER)
+def _short_median(values: Floats) -> Floats:
+    """As `_trailing` with a width of five, but far quicker: the least and the greatest of four are no median."""
+    low, high = np.minimum(values, _earlier(values, 1)), np.maximum(values, _earlier(values, 1))
+    one, other = np.maximum(low, _earlier(low, 2)), np.minimum(high, _earlier(high, 2))
+    return np.minimum(np.maximum(_earlier(values, 4), np.minimum(one, other)), np.maximum(one, other))
+
+
+def _lately(flags: Flags, age: Ints, runs: int = PAUSE) -> Flags:
+    """Whether any of the runs just before is flagged."""
+    return _earlier(_count(flags, runs) > 0, 1) & (age > runs)

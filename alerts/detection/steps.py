@@ -1,6 +1,7 @@
 """Decides whether the border between two levels is a step worth an alert, and where exactly it lies."""
 
 import math
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -15,13 +16,17 @@ NEAR = 24  # Runs on either side that give a step's size.
 CLOSE = 12  # Runs on either side that tell whether it is sharp.
 CONTEXT = 72  # Runs on either side that give the noise.
 LEAST_EVIDENCE = 21.0  # The t score times the root of the sharpness. People call a change clear from about here.
+BEYOND_DOUBT = 2 * LEAST_EVIDENCE  # Such a step stands even within a slope, or at a second try.
 LEAST_ORDER = 6.9  # Log likelihood ratio. Two levels of five runs that do not overlap just reach it.
+SETTLED = 20  # Runs after a step. Until then it must pass its threshold with a standard error to spare.
 LARGEST_JUMP = 2.0  # In sizes of the step: a wilder outlier says no more against it.
 TAIL_BEFORE, TAIL_AFTER = 0.02, 0.15  # The chances that the step lies outside its range.
 WITHIN_PUSH_COST = 8.0  # Log odds against a change between two runs of one commit.
 TAILS = 8.0  # Degrees of freedom of the noise, when a step is placed.
 
-_N_LOG_N = xlogy(np.arange(2 * CONTEXT + 1), np.arange(2 * CONTEXT + 1))
+_OLD, _NEW = np.ogrid[: CONTEXT + 1, : CONTEXT + 1]
+# By the numbers of old and new runs in a group: the log likelihood of which is which.
+_PURITY = xlogy(_OLD, _OLD) + xlogy(_NEW, _NEW) - xlogy(_OLD + _NEW, _OLD + _NEW)
 
 
 class Step(NamedTuple):
@@ -29,6 +34,26 @@ class Step(NamedTuple):
     evidence: float
     first: int  # The runs of the history that the two levels span.
     last: int
+
+    def moved(self, runs: int) -> "Step":
+        old = self.change
+        change = replace(old, start=old.start + runs, end=old.end + runs, likeliest=old.likeliest + runs)
+        return Step(change, self.evidence, self.first + runs, self.last + runs)
+
+
+def find(window: Window, edges: list[int], borders: list[int]) -> list[Step]:
+    """The steps at some of the edges, which `borders` indexes."""
+    found = {at: judge(window, *edges[at - 1 : at + 2]) for at in borders}
+    for at in sorted(borders):
+        if found[at] or found.get(at + 1, True):
+            continue
+        # A change that lands, is backed out and lands again leaves a mixed level that blurs both of its borders.
+        first, early, late, stop = edges[at - 1 : at + 3]
+        old, mixed, new = window.level(first, early), window.level(early, late), window.level(late, stop)
+        if late - early <= NEAR and (old < mixed) == (mixed < new):
+            tries = (judge(window, first, border, stop) for border in (early, late))
+            found[at] = next((step for step in tries if step and step.evidence >= BEYOND_DOUBT), None)
+    return [step for step in found.values() if step]
 
 
 def judge(window: Window, first: int, at: int, stop: int) -> Step | None:
@@ -50,9 +75,9 @@ def judge(window: Window, first: int, at: int, stop: int) -> Step | None:
     first, stop = max(first, at - NEAR), min(stop, at + NEAR)
     scale = max(window.unit, abs(size) / 100)
     # Student's t, so that one outlier beside the step does not drag it along.
-    old, new = ((np.minimum(np.abs(values[first:stop] - it), 1e9 * scale) / scale) ** 2 for it in (before, after))
-    odds = (TAILS + 1) / 2 * np.log((TAILS + new) / (TAILS + old))
-    if width := window.mode_width():
+    runs, core = values[first:stop], math.sqrt(TAILS) * scale
+    odds = (TAILS + 1) * (np.log(np.hypot(runs - after, core)) - np.log(np.hypot(runs - before, core)))
+    if width := window.mode_width:
         # A run in the mode nearer to the other level says little, so each side's own density has a say too.
         scores = window.in_units_of(width)
         odds = 0.3 * odds + 0.7 * contrast(scores[first:at], scores[at:stop], window.weights[first:stop])[1]
@@ -72,13 +97,16 @@ def report(
 ) -> Step | None:
     """`odds` has the log odds of each run from `first` to `stop` being on the old level."""
     threshold = raised_for_noise(window.settings.threshold, before, noise)
-    if not passes(threshold, before, after):
+    error = noise * math.sqrt(1 / window.weight(first, at) + 1 / window.weight(at, stop))
+    # A young step that barely passes is apt to fall back, so it waits until its size has settled.
+    doubt = min(error, abs(after - before)) * (len(window) - at < SETTLED)
+    if not passes(threshold, before, after - math.copysign(doubt, after - before)):
         return None
     low, best, high = _locate(window, first, stop, odds)
     switch = next((switch for switch in window.switches if low - 2 <= switch <= high + 2), None)
     if switch is not None:
         low = best = high = switch
-    margin = 2.2 * noise * math.sqrt(1 / window.weights[first:at].sum() + 1 / window.weights[at:stop].sum())
+    margin = 2.2 * error
     start, end, likeliest, earliest, latest = window.runs[[low - 1, high, best, first, stop - 1]].tolist()
     size = after - before
     worse, by_machine = (size > 0) == window.settings.lower_is_better, switch is not None
@@ -107,8 +135,8 @@ def _t_score(window: Window, first: int, at: int, stop: int, size: float) -> tup
     variance = 1e-12
     for low, high in ((first, at), (at, stop)):
         # Noise changes, so a level that is rougher than its surroundings is held to its own.
-        variance += max(noise, mean(jumps[low : high - 1])) ** 2 / float(window.weights[low:high].sum())
-    shift = mean(window.scores[at:stop]) - mean(window.scores[first:at])
+        variance += max(noise, mean(jumps[low : high - 1])) ** 2 / window.weight(low, high)
+    shift = window.level(at, stop) - window.level(first, at)
     return math.copysign(1, size) * shift / math.sqrt(variance), noise * window.unit
 
 
@@ -118,13 +146,9 @@ def _order_evidence(old: Floats, new: Floats) -> float:
     It uses their order alone, so a streak in a known mode or tail is as unremarkable as it should be.
     """
     both = np.concatenate([old, new])
-    order = both.argsort()
-    ordered, below = both[order], np.arange(1, len(both))
-    old_below = (order[:-1] < len(old)).cumsum()
-    new_below, f = below - old_below, _N_LOG_N
-    ratio = f[old_below] + f[new_below] + f[len(old) - old_below] + f[len(new) - new_below] - f[below] - f[below[::-1]]
-    best = ratio[ordered[1:] > ordered[:-1]].max(initial=-math.inf)
-    return float(best + f[len(both)] - f[len(old)] - f[len(new)])
+    below = np.sort(old).searchsorted(both), np.sort(new).searchsorted(both)  # A line just under each value.
+    parted = _PURITY[below] + _PURITY[len(old) :: -1, len(new) :: -1][below]
+    return float(parted[parted.argmax()] - _PURITY[len(old), len(new)])
 
 
 def _locate(window: Window, first: int, stop: int, odds: Floats) -> tuple[int, int, int]:
@@ -132,9 +156,9 @@ def _locate(window: Window, first: int, stop: int, odds: Floats) -> tuple[int, i
     likelihood = odds.cumsum()[:-1]
     if window.has_retriggers:
         likelihood -= WITHIN_PUSH_COST * ~window.new_push[first : stop - 1]
-    chances = np.exp(likelihood - likelihood.max()).cumsum()
-    low, high = chances.searchsorted([TAIL_BEFORE * chances[-1], (1 - TAIL_AFTER) * chances[-1]]).tolist()
     best = int(likelihood.argmax())
+    chances = np.exp(likelihood - likelihood[best]).cumsum()
+    low, high = chances.searchsorted([TAIL_BEFORE * chances[-1], (1 - TAIL_AFTER) * chances[-1]]).tolist()
     return first + 1 + min(low, best), first + 1 + best, first + 1 + max(high, best)
 
 

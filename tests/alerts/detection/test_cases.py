@@ -111,6 +111,22 @@ def test_steps_close_together_stay_apart(gap):
         assert ends(values) == [40, 40 + gap, 40 + 2 * gap]
 
 
+@pytest.mark.parametrize("landed", ["11001110011", "110110001"])
+def test_a_change_that_lands_several_times_is_not_lost(landed):
+    for seed in SEEDS:
+        values = levels((40, 100), *((1, 100 + 20 * int(it)) for it in landed), (40, 120), seed=seed, jitter=0.004)
+        (change,) = changes(values)
+        assert 40 <= change.end <= 40 + len(landed)
+        assert change.percent == pytest.approx(20, abs=2)
+
+
+def test_a_step_that_barely_passes_waits_until_its_size_has_settled():
+    wobble = np.resize([-0.4, 0.4, 0], 70)
+    for size, raised_within in ((2.05, range(19, 25)), (4, range(3, 6))):
+        (showing,) = replay([history(100 + size * (np.arange(70) >= 40) + wobble)])[0]
+        assert showing.raised_at - 40 in raised_within
+
+
 def test_retriggers_confirm_a_step_on_its_own_push():
     for seed in SEEDS:
         values = levels((30, 100), (6, 110), seed=seed, jitter=0.01)

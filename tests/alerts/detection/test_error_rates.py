@@ -96,7 +96,9 @@ def test_a_plain_step_shows_within_four_pushes():
     assert sum([showing.raised_at - 60 <= 4 for showing in showings] == [True] for showings in replayed) >= 95
 
 
-@pytest.mark.parametrize(("length", "total", "sigma"), [(20, 10, 0.3), (100, 10, 2), (200, 8, 1), (900, 30, 1)])
+@pytest.mark.parametrize(
+    ("length", "total", "sigma"), [(20, 10, 0.3), (100, 10, 2), (200, 8, 1), (900, 30, 1), (1000, 14, 0.3)]
+)
 def test_a_drift_is_one_alert_with_its_range_and_total(length, total, sigma):
     rng, at = np.random.default_rng(15), np.arange(length + 120)
     level = 100 + total * np.clip((at - 60) / length, 0, 1)
@@ -105,6 +107,22 @@ def test_a_drift_is_one_alert_with_its_range_and_total(length, total, sigma):
         expected = pytest.approx((60, 60 + length), abs=length / 5), pytest.approx(total, rel=0.2)
         right += [(it.kind, (it.start, it.end), it.percent) for it in found.changes] == [("drift", *expected)]
     assert right >= 36
+
+
+@pytest.mark.parametrize(
+    ("length", "total", "sigma", "fewest"), [(1000, 20, 1, 34), (300, 10, 2, 36), (300, 10, 3, 30)]
+)
+def test_a_drift_under_the_noise_is_one_alert(length, total, sigma, fewest):
+    rng = np.random.default_rng(19)
+    level = 100 + total * np.clip((np.arange(length + 200) - 100) / length, 0, 1)
+    found = detect([history(rng.normal(level, sigma)) for _ in range(40)])
+    assert sum([(it.kind, it.is_regression) for it in each.changes] == [("drift", True)] for each in found) >= fewest
+
+
+def test_noisy_builds_with_very_many_runs_raise_nothing():
+    rng, pushes = np.random.default_rng(20), np.repeat(np.arange(30), 30)
+    found = detect([history(rng.normal(100, 1.5, 30)[pushes] + rng.normal(0, 0.3, 900), pushes) for _ in range(30)])
+    assert sum(bool(each.changes) for each in found) <= 3
 
 
 def test_a_step_within_a_drift_keeps_its_own_alert():

@@ -5,9 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from alerts.detection import DETECTORS, detect, reach
+from alerts.detection import DETECTORS, Settings, detect, reach
+from alerts.detection.default import remembered
 from alerts.detection.detectors import load
-from tests.alerts.detection.series import eventful, history, part
+from tests.alerts.detection.series import eventful, history, part, rule
 
 
 def shifted(change, by):
@@ -21,13 +22,40 @@ def test_a_change_depends_only_on_the_pushes_within_reach(seed):
     expected = detect([whole])[0].changes
     assert expected
     for change in expected:
+        remembered.cache_clear()
         begins = pushes[change.start if change.kind == "drift" else change.end]
         first, stop = pushes.searchsorted([begins - limit, pushes[change.end] + limit + 1]).tolist()
         assert change in [shifted(it, first) for it in detect([part(whole, first, stop)])[0].changes]
     for cut in (37, 250, 501):
         first = int(pushes.searchsorted(cut))
-        for change in (shifted(it, first) for it in detect([part(whole, first, None)])[0].changes):
-            assert change in expected or pushes[change.start if change.kind == "drift" else change.end] < cut + limit
+        tail = replace(part(whole, first, None), is_tail=True)
+        found = [shifted(it, first) for it in detect([tail])[0].changes]
+        trusted = [it for it in found if pushes[it.end] >= cut + limit]
+        if not any(it.kind == "drift" and pushes[it.start] < cut + limit for it in trusted):
+            assert trusted == [it for it in expected if pushes[it.end] >= cut + limit]
+        for change in trusted:
+            assert change in expected or (change.kind == "drift" and pushes[change.start] < cut + limit)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_remembered_windows_alter_no_answer(seed):
+    whole = eventful(seed, 700)
+    edited = whole.values.copy()
+    edited[400:410] *= 1.5
+    variants = [
+        part(whole, 57, None),
+        replace(whole, values=edited),
+        replace(whole, pushes=whole.pushes // 2),
+        replace(whole, machines=np.arange(len(edited)) // 330),
+        replace(whole, settings=Settings(False, rule(5))),
+    ]
+    remembered.cache_clear()
+    fresh = []
+    for variant in variants:
+        fresh += detect([variant])
+        remembered.cache_clear()
+    assert detect([whole, *variants])[1:] == fresh
+    assert remembered.cache_info().hits
 
 
 @pytest.mark.parametrize("detector", DETECTORS)
