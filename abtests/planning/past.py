@@ -122,9 +122,18 @@ class Past:
             hidden_from = max(shadow_from, sorted(paid)[-RUNS_TO_ALERT] + 1 if len(paid) >= RUNS_TO_ALERT else 0)
         series = Lazy(lambda: self._shown(name, paid, hidden_from))
         alerts = [alert for alert in self._alerts_of(name) if alert.push < hidden_from]
-        arguments = tuple(suite.paths), tuple(suite.components), self._existing.get(name, "")
-        cost = self.setup.minutes(name), self._costs.get(name, 1.0)
-        return model.Task(name, sorted(paid), skipped, series, alerts, *cost, *arguments)
+        return model.Task(
+            name,
+            sorted(paid),
+            skipped,
+            series,
+            alerts,
+            minutes=self.setup.minutes(name),
+            cost=self._costs.get(name, 1.0),
+            paths=tuple(suite.paths),
+            components=tuple(suite.components),
+            existing=self._existing.get(name, ""),
+        )
 
     @cached_property
     def _costs(self) -> dict[str, float]:

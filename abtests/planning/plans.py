@@ -7,7 +7,7 @@ from typing import Any
 from abtests.models import PushPlan
 from abtests.planning import backfills
 from abtests.planning.past import Past
-from abtests.planning.schedules import Setup, built, registry
+from abtests.planning.schedules import Setup, built, registry, series_by_task
 from abtests.scheduling.model import Decision, Push, Task, decide
 from ingest.branches import TRUNKS, branch_name, get_branch, trunk
 from ingest.commits import Commit, record_commits
@@ -29,13 +29,12 @@ class Choice:
 
 
 def plan(project: Project, wishes: Mapping[str, Any]) -> dict[str, Any]:
-    """Takes a valid PlanRequest and gives a PlanBody. Asking again replaces what was recorded of the same suites."""
+    """Takes a valid PlanRequest and gives a PlanBody. It is safe to repeat."""
     registry()  # Raises if the server's strategies do not load.
     branch, revision = _record_push(project, wishes)
     setup = Setup(project)
     past = Past(setup, branch, revision)
-    rerunnable = (name for name in project.suites.values_list("name", flat=True) if "*" not in name)
-    names = list(dict.fromkeys(wishes.get("suites") or sorted({*past.series, *setup.suites, *rerunnable})))
+    names = list(dict.fromkeys(wishes.get("suites") or _known_suites(past)))
     live = _live(past, names)
     shadows = [_shadow(past, names, each) for each in setup.schedule.shadows if branch.pull_request is None]
     offered = live.backfills
@@ -63,6 +62,14 @@ def plan(project: Project, wishes: Mapping[str, Any]) -> dict[str, Any]:
         "backfill": owed,
         "warnings": live.faults,
     }
+
+
+def _known_suites(past: Past) -> list[str]:
+    """With the trunk's, as a new branch has no results to tell them by."""
+    project = past.branch.project
+    on_trunk = series_by_task([main.id]) if (main := trunk(project)) and main.id not in past.branch_ids else {}
+    rerunnable = (name for name in project.suites.values_list("name", flat=True) if "*" not in name)
+    return sorted({*past.series, *on_trunk, *past.setup.suites, *rerunnable})
 
 
 def _record_push(project: Project, wishes: Mapping[str, Any]) -> tuple[Branch, Revision]:

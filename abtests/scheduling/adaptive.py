@@ -67,7 +67,7 @@ class Adaptive(Explained):
         Before a likely regression it goes on for a few more, since the detector needs both sides to be sure.
         Once that has alerted, it takes the rest of the gap.
         """
-        wanted = []
+        wanted: list[int] = []
         for alert in task.alerts:
             if alert.is_regression and push.index - alert.push <= HALF_LIFE:
                 after = bisect_left(task.ran, alert.push)

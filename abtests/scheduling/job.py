@@ -71,7 +71,9 @@ def perform(job: Job) -> dict[str, Any]:
     if job.own:
         own = {name: registry.build(each) for name, each in job.own.items()}
         strategies[LIVE] = PerTask(registry.build(job.default), own)
-    scores = backtest(job.recording, strategies | job.shadows, job.start)
+    worker = os.getppid()
+    # If the worker dies, the next one starts over.
+    scores = backtest(job.recording, strategies | job.shadows, job.start, lambda: os.getppid() == worker or sys.exit())
     return {
         "kind": "shadows" if job.shadows else "history",
         "pushes": len(pushes) - job.start,
@@ -85,7 +87,6 @@ def perform(job: Job) -> dict[str, Any]:
 
 
 def main() -> None:
-    os.nice(10)
     with os.fdopen(os.dup(1), "w") as answer:
         os.dup2(2, 1)  # What a strategy prints is no part of the answer.
         try:

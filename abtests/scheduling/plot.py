@@ -5,7 +5,8 @@ from dataclasses import asdict
 from itertools import cycle
 
 from bokeh.embed import file_html
-from bokeh.models import Legend, NumeralTickFormatter, Range1d
+from bokeh.models import BasicTicker, NumeralTickFormatter, Range1d
+from bokeh.models.annotations.legends import Legend
 from bokeh.plotting import figure
 
 from abtests.scheduling.scores import Score
@@ -21,27 +22,29 @@ def cost_against_catches(scores: Sequence[Score], in_hours: bool = False) -> fig
     costs = [(each.hours or 0) if in_hours else each.runs for each in scores]
     most_cost, most_caught = max(*costs, 1e-9 if any(costs) else 1), max(scores[0].regressions, 1)
     plot = figure(
-        height=340 + 22 * len(scores),
+        height=270 + 22 * len(scores),
         sizing_mode="stretch_width",
-        x_range=Range1d(-0.03 * most_cost, 1.06 * most_cost),
-        y_range=Range1d(-0.05 * most_caught, 1.08 * most_caught),
+        x_range=Range1d(start=-0.03 * most_cost, end=1.06 * most_cost),
+        y_range=Range1d(start=-0.05 * most_caught, end=1.08 * most_caught),
         x_axis_label="Machine hours" if in_hours else "Runs",
         y_axis_label="Regressions caught",
         toolbar_location=None,
         tools="",
         outline_line_color=None,
+        background_fill_color=None,
+        border_fill_color=None,
     )
     items = []
     for at, (score, cost, colour, marker) in enumerate(zip(scores, costs, cycle(COLOURS), cycle(MARKERS))):
         # The first are drawn larger, so that strategies that tie all show.
-        size = max(11, 19 - 1.5 * at) * (1.3 if marker in ("star", "diamond") else 1)
-        point = plot.scatter([cost], [score.caught], marker=marker, size=size, color=colour, fill_alpha=0.75)
+        size = max(11, 22 - 6 * at**0.5) * (1.3 if marker in ("star", "diamond") else 1)
+        point = plot.scatter([cost], [score.caught], marker=marker, size=size, color=colour, fill_alpha=0.6)
         name = score.strategy if len(score.strategy) <= LONGEST_LABEL else f"{score.strategy[: LONGEST_LABEL - 1]}…"
         items.append((f"{name}: {score.caught:,}".replace("$$", "$ $").replace("\\", ""), [point]))  # Not TeX.
     plot.add_layout(Legend(items=items, location="left", border_line_color=None, padding=0, spacing=2), "below")
     plot.xaxis.formatter = NumeralTickFormatter(format="0,0.[00]")
-    plot.xaxis.ticker.desired_num_ticks = 4
-    plot.yaxis.ticker.min_interval = 1
+    plot.xaxis.ticker = BasicTicker(desired_num_ticks=4)
+    plot.yaxis.ticker = BasicTicker(min_interval=1)
     plot.axis.minor_tick_line_color = None
     plot.axis.axis_label_text_font_style = "normal"
     return plot

@@ -12,14 +12,14 @@ def table(scores: Sequence[Mapping[str, Any]]) -> list[list[str]]:
         {
             "Strategy": each["strategy"],
             "Runs": f"{each['runs']:,}",
-            "Share": f"{each['runs'] / each['possible_runs']:.1%}" if each["possible_runs"] else UNKNOWN,
-            "Backfill": f"{each['backfill_runs']:,}",
-            "Hours": _number(each["hours"], ",.1f"),
             "Caught": f"{each['caught']:,}",
             "Missed": f"{each['missed']:,}",
-            "False": f"{each['false_alerts']:,}",
             "Median delay": _number(each["median_delay"], "g"),
             "90% within": _number(each["p90_delay"], "g"),
+            "False alerts": f"{each['false_alerts']:,}",
+            "Share of runs": f"{each['runs'] / each['possible_runs']:.1%}" if each["possible_runs"] else UNKNOWN,
+            "Backfill": f"{each['backfill_runs']:,}",
+            "Hours": _number(each["hours"], ",.1f"),
             "Caught per hour": _number(each["regressions_per_hour"], ".3g"),
         }
         for each in scores

@@ -35,6 +35,6 @@ def test_a_sheriff_sets_strategies_and_compares_them(page, team):
     expect(page.get_by_text("A back-test of main is waiting")).to_be_visible()
     replay_owed()
     whole = page.get_by_role("region", name="The history of main")
-    expect(whole.get_by_role("row", name="never").get_by_role("cell").nth(3)).to_have_text("6.0")
+    expect(whole.get_by_role("row", name="never").get_by_role("cell").nth(8)).to_have_text("6.0")
     expect(page.get_by_role("row", name="shadow always")).to_be_visible()
     expect(page.locator(".plot[data-drawn]")).to_have_count(2)

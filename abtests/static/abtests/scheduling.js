@@ -11,7 +11,6 @@ function colour(name) {
 
 function paint(plot) {
   const [ink, muted, line] = ["ink", "muted", "line"].map(colour);
-  plot.setv({ background_fill_color: null, border_fill_color: null });
   for (const part of [...plot.left, ...plot.below, ...plot.center]) {
     if (part.type === "Grid") part.grid_line_color = line;
     else if (part.type === "Legend") part.setv({ label_text_color: ink, background_fill_color: null, item_background_fill_color: null });

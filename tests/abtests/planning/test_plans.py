@@ -31,6 +31,7 @@ def test_by_default_every_known_suite_runs(ci):
     ci.team.upload({"lone": 1.0}, "c1")
     plan = ci.plan(2)
     assert (plan["run"], plan["index"], reasons(plan)["unit"]) == (["load", "lone", "unit"], 1, "it is never skipped")
+    assert ci.plan(3, branch="feature")["run"] == plan["run"]
     assert ci.team.call("post", "plan/", {"revision": "c2", "suites": ["new"]})["run"] == ["new"]
 
 

@@ -48,8 +48,14 @@ def test_the_variable_replaces_a_built_in_and_what_it_prints_stays_out_of_the_js
 
 def test_the_table_and_the_page(history, tmp_path):
     lines = run(history, "--minutes", "3", "--minutes", "p*=6", "--html", tmp_path / "out.html").stdout.splitlines()
-    assert lines[0].split()[:7] == ["Strategy", "Runs", "Share", "Backfill", "Hours", "Caught", "Missed"]
-    assert lines[1].split()[:7] == ["never", "400", "100.0%", "0", "30.0", "1", "0"]
+    never = dict(zip(*(re.split(r"  +", line) for line in lines[:2]), strict=True))
+    assert [never[title] for title in ("Strategy", "Runs", "Caught", "Missed", "Hours")] == [
+        "never",
+        "400",
+        "1",
+        "0",
+        "30.0",
+    ]
     page = (tmp_path / "out.html").read_text()
     assert "<td>adaptive</td>" in page
     assert "Machine hours" in page
