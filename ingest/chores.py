@@ -24,10 +24,11 @@ class Chore:
     broker_failed_at = -float(BROKER_REST_SECONDS)
 
     def __init__(
-        self, name: str, work: Callable[[], None], every_seconds: float, resume: Callable[[], None] = lambda: None
+        self, name: str, work: Callable[[], None], every_seconds: float, resume: Callable[[bool], None] = lambda _: None
     ) -> None:
-        """`resume` comes before a worker's first round, and before the round after one that failed."""
-        self.name, self.work, self.resume, self.ended_well = name, work, resume, False
+        """`resume(False)` comes before a worker's first round, and `resume(True)` after a round that failed."""
+        self.name, self.work, self.resume = name, work, resume
+        self.has_failed: bool | None = None
         self.wanted, self.running = threading.Event(), threading.Lock()
         INTERVALS[name] = every_seconds
 
@@ -41,11 +42,11 @@ class Chore:
             try:
                 self.wanted.clear()
                 close_old_connections()
-                if not self.ended_well:
-                    self.resume()
-                self.ended_well = False
+                if self.has_failed is not False:
+                    self.resume(bool(self.has_failed))
+                self.has_failed = True
                 self.work()
-                self.ended_well = True
+                self.has_failed = False
             finally:
                 self.running.release()
 

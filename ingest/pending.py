@@ -92,12 +92,13 @@ def claim(most: int) -> Claim | None:
     return Claim(branch, now + LEASE, {row[0]: row[1] for row in rows}, {row[0]: row[2] for row in rows}, attempts)
 
 
-def end_leases() -> None:
+def end_leases(after_outage: bool) -> None:
     """Frees what an interrupted worker held. Another that is still at work loses its batch, and nothing else."""
     leased = PendingAnalysis.objects.exclude(leased_until=None)
+    attempts = 0 if after_outage else F("attempts")  # However long an outage is, it counts against no series.
     for project in Project.objects.filter(id__in=leased.values("branch__project")):
         with project.locked():
-            leased.filter(branch__project=project).update(leased_until=None)
+            leased.filter(branch__project=project).update(leased_until=None, attempts=attempts)
 
 
 def settle(claim: Claim) -> set[int]:

@@ -90,12 +90,13 @@ def test_an_upload_during_an_analysis_stays_owed(team):
 def test_a_worker_that_starts_or_was_interrupted_waits_for_no_lease(team, monkeypatch):
     monkeypatch.setattr("tests.support.team.analyse_owed", lambda: None)
     monkeypatch.setattr("ingest.chores.close_old_connections", lambda: None)
-    monkeypatch.setattr(analysis, "ended_well", False)
+    monkeypatch.setattr(analysis, "has_failed", None)
     team.history(levels((30, 100), (20, 110)))
     pending.claim(10)
-    with monkeypatch.context() as patch, pytest.raises(DatabaseError):
-        patch.setattr(batches, "analyse", Mock(side_effect=DatabaseError("no message from the libpq")))
-        analysis.run()
+    for _ in range(batches.MOST_ATTEMPTS + 1):
+        with monkeypatch.context() as patch, pytest.raises(DatabaseError):
+            patch.setattr(batches, "analyse", Mock(side_effect=DatabaseError("no message from the libpq")))
+            analysis.run()
     analysis.run()
     assert (Alert.objects.count(), PendingAnalysis.objects.count()) == (1, 0)
 
