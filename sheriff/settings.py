@@ -2,6 +2,7 @@
 
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlsplit
 
 import django_stubs_ext
@@ -86,7 +87,7 @@ TEMPLATES = [
 TIME_ZONE = "UTC"
 USE_I18N = False
 
-DATABASES = {
+DATABASES: dict[str, dict[str, Any]] = {
     "default": env.db_url_config(url)
     if (url := env.str("DATABASE_URL", ""))
     else {"ENGINE": "django.db.backends.sqlite3", "NAME": DATA_DIR / "sheriff.sqlite3"}
@@ -153,7 +154,7 @@ REQUESTS_PER_MINUTE = env.int("SHERIFF_REQUESTS_PER_MINUTE", 6000)  # For each c
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [
         "ingest.api.auth.BearerAuthentication",
-        "rest_framework.authentication.SessionAuthentication",
+        "ingest.api.auth.CookieAuthentication",
     ],
     "DEFAULT_PERMISSION_CLASSES": ["ingest.api.auth.IsKnown"],
     "DEFAULT_THROTTLE_CLASSES": ["ingest.api.throttle.RateLimit"],
@@ -161,6 +162,7 @@ REST_FRAMEWORK = {
     "DEFAULT_PARSER_CLASSES": ["ingest.api.bodies.JSONParser"],
     "DEFAULT_RENDERER_CLASSES": ["ingest.api.bodies.JSONRenderer"],
     "DEFAULT_CONTENT_NEGOTIATION_CLASS": "ingest.api.bodies.AlwaysJSON",
+    "DEFAULT_METADATA_CLASS": None,  # The schema describes the API, so OPTIONS does not.
     "DEFAULT_PAGINATION_CLASS": "ingest.api.paging.IdPages",
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
     "EXCEPTION_HANDLER": "ingest.api.errors.error_response",
@@ -184,14 +186,7 @@ CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, object] = {
 }
 if CELERY_BROKER_URL == "filesystem://localhost":
     CELERY_BROKER_TRANSPORT = "sheriff.broker:Transport"
-    _queue = DATA_DIR / "queue"
-    _queue.mkdir(exist_ok=True)
-    CELERY_BROKER_TRANSPORT_OPTIONS = {
-        "data_folder_in": str(_queue),
-        "data_folder_out": str(_queue),
-        "control_folder": str(DATA_DIR / "queue-control"),
-        "polling_interval": 0.1,
-    }
+    CELERY_BROKER_TRANSPORT_OPTIONS = {"data_folder_in": str(DATA_DIR / "queue"), "polling_interval": 0.1}
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_TASK_PUBLISH_RETRY = False

@@ -4,8 +4,9 @@ from typing import Any
 
 from django.contrib.auth.models import AnonymousUser
 from django.http import HttpRequest
+from drf_spectacular.authentication import SessionScheme
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
-from rest_framework.authentication import BaseAuthentication
+from rest_framework.authentication import BaseAuthentication, SessionAuthentication
 from rest_framework.exceptions import AuthenticationFailed
 from rest_framework.permissions import BasePermission
 from rest_framework.request import Request
@@ -37,6 +38,16 @@ class BearerScheme(OpenApiAuthenticationExtension):
 
     def get_security_definition(self, auto_schema: Any) -> dict[str, str]:
         return {"type": "http", "scheme": "bearer"}
+
+
+class CookieAuthentication(SessionAuthentication):
+    def enforce_csrf(self, request: Request) -> None:
+        """On Django's own request. REST framework's would offer any JSON body as a form, even a list."""
+        super().enforce_csrf(request._request)  # type: ignore[arg-type]
+
+
+class CookieScheme(SessionScheme):
+    target_class = CookieAuthentication  # type: ignore[assignment]
 
 
 class IsKnown(BasePermission):

@@ -97,6 +97,15 @@ def test_a_former_administrator_cannot_return_by_an_invitation_of_their_own(owne
     assert owner.post(link).status_code == 404
 
 
+def test_signed_in_a_json_list_may_come_under_a_forms_content_type(sheriff):
+    client = Client(enforce_csrf_checks=True, headers={"X-CSRFToken": "c" * 32})
+    client.force_login(sheriff)
+    client.cookies["csrftoken"] = "c" * 32
+    commits, path = '[{"branch": "main", "revision": "c1"}]', "/api/v1/projects/web/revisions/"
+    assert client.generic("POST", path, commits, "application/x-www-form-urlencoded").status_code == 201
+    assert client.generic("POST", path, commits, "multipart/form-data").status_code == 400
+
+
 def test_a_runaway_token_is_told_to_wait_and_holds_up_no_other(team, admin, settings, monkeypatch):
     settings.REQUESTS_PER_MINUTE = 3
     monkeypatch.setattr(RateLimit, "tally", Tally())

@@ -24,7 +24,7 @@ def test_the_manual_has_every_variable_that_the_settings_read():
     root = Path(__file__).parents[2]
     names = set(re.findall(r'env\.\w+\("(\w+)"', (root / "sheriff/settings.py").read_text()))
     manual = set(re.findall(r"`(\w+)`", (root / "docs/operating.md").read_text()))
-    assert names - manual == {"SHERIFF_BIND", "SHERIFF_DEMO"}  # Sheriff sets these itself.
+    assert names - manual == {"SHERIFF_DEMO"}  # Sheriff sets it itself.
 
 
 def test_the_log_hides_links_tokens_and_passwords_in_tracebacks_too(team, sheriff, monkeypatch):
