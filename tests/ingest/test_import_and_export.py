@@ -78,3 +78,8 @@ def test_a_reset_survives_export_and_import(team):
     copy = Team(create_project("copy"))
     load(copy.project, exported(team.project))
     assert copy.points() == team.points() == [("c1", 1), ("c2", 2)]
+
+
+def test_the_end_of_a_markdown_block_is_no_commit(team):
+    team.send("```csv\nrevision,benchmark,value\nc1,parse,9\n```\n")
+    assert [commit["revision"] for commit in team.list("revisions/", branch="main")] == ["c1"]

@@ -82,8 +82,8 @@ class Sheet:
                 raise ValueError(f"the header: two columns are named {self.titles[index][:60]!r}")
 
     def fit(self, row: list[str]) -> bool:
-        """Brings a row to the header's width. False for an empty row or a comment."""
-        if not "".join(row).strip():
+        """Brings a row to the header's width. False for an empty row, a comment or the end of a Markdown block."""
+        if "".join(row).strip() in ("", "```"):
             return False
         is_too_long = len(row) > self.width and bool("".join(row[self.width :]).strip())
         if row[0].startswith("#") and not self._is_export and (is_too_long or not any(map(_ends_in_digit, row[1:]))):
