@@ -166,6 +166,6 @@ def _not_yet_stored(series_ids: NDArray[Any], revision_ids: NDArray[Any], values
     if not len(old):
         return np.arange(len(values))
     known, given = (old["series"], old["revision"], old["value"]), (series_ids, revision_ids, values)
-    known, given = (*known, _occurrences(*known)), (*given, _occurrences(*given))
-    both = [np.concatenate(pair) for pair in zip(known, given, strict=True)]
+    pairs = [*zip(known, given, strict=True), (_occurrences(*known), _occurrences(*given))]
+    both = [np.concatenate(pair) for pair in pairs]
     return np.flatnonzero(_occurrences(*both)[len(old) :] == 0)

@@ -66,7 +66,9 @@ def _member_values(
 
 
 def _compare_members(finding: Finding, members: MemberValues) -> None:
-    added, removed, moves = [], [], []
+    added: list[str] = []
+    removed: list[str] = []
+    moves = []
     for name, by_run in members.items():
         before = [by_run[run] for run in finding.runs_before if run in by_run]
         after = [by_run[run] for run in finding.runs_after if run in by_run]

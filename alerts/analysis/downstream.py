@@ -42,7 +42,7 @@ def link_downstream(project: Project, keys: Sequence[int]) -> set[int]:
                 affected |= {alert.summary_id, old[-1], alert.related_summary_id}
     bulk.update([alert for alert, _ in edited], FIELDS)
     _log(project, [alert for alert, is_news in edited if is_news and alert.status == AlertStatus.DOWNSTREAM])
-    return affected - {None}
+    return set(filter(None, affected))
 
 
 def _is_blamed(alert: Alert) -> bool:

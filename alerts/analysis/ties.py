@@ -37,7 +37,7 @@ def retie(project: Project, series_ids: Collection[int]) -> set[int]:
             edited.append(alert)
             affected |= {alert.summary_id, old[-1], alert.related_summary_id}
     bulk.update(edited, FIELDS)
-    return affected - {None} | link_downstream(project, [key for _, key in series.values()])
+    return set(filter(None, affected)) | link_downstream(project, [key for _, key in series.values()])
 
 
 def _undone_by(changes: list[Alert]) -> dict[int, int]:
