@@ -43,7 +43,7 @@ def _adopt_early_branches(new_trunk: Branch) -> None:
 
 def branch_name(name: str, pull_request: int | None) -> str:
     """A pull request gets a branch of its own whatever it calls itself, since a fork's may be named `main`."""
-    return name if pull_request is None else f"pull/{pull_request}"
+    return name.removeprefix("refs/heads/") if pull_request is None else f"pull/{pull_request}"
 
 
 def trunk(project: Project) -> Branch | None:

@@ -56,7 +56,7 @@ def resolve_series(
     if unsettled:
         owe_analysis(Series.objects.filter(id__any=unsettled))
     if new := {key: wanted[key] for key in wanted if key not in stored}:
-        warnings += _unit_warnings(branch, [benchmark for benchmark, _ in new.values()])
+        warnings += _fresh_start_warnings(branch, [benchmark for benchmark, _ in new.values()])
         stored |= _create(branch, new)
     return [stored[key] for key in keys]
 
@@ -79,11 +79,15 @@ def _create(branch: Branch, new: dict[int, tuple[Benchmark, str]]) -> dict[int, 
     return dict(zip(new, map(Stored, ids, columns["unit"]), strict=True))
 
 
-def _unit_warnings(branch: Branch, new: list[Benchmark]) -> list[str]:
+def _fresh_start_warnings(branch: Branch, new: list[Benchmark]) -> list[str]:
+    """For benchmarks that were likely meant to continue a series, such as one that was imported without a platform."""
     namesakes = branch.series.filter(name__any={benchmark.name for benchmark in new})
-    known = {row[:4]: row[4] for row in namesakes.values_list("name", "metric", "platform", "options", "unit")}
-    return [
-        f"{each.name} starts a new series: its unit {each.unit!r} does not convert to {old!r}."
-        for each in new
-        if (old := known.get((each.name, each.metric, each.platform, each.options))) is not None
-    ][: limits.MAX_WARNINGS]
+    units_of = {row[:4]: row[4] for row in namesakes.values_list("name", "metric", "platform", "options", "unit")}
+    warnings = []
+    for each in new:
+        if (unit := units_of.get((each.name, each.metric, each.platform, each.options))) is not None:
+            warnings.append(f"{each.name} starts a new series: its unit {each.unit!r} does not convert to {unit!r}.")
+        elif (each.name, "", "", "") in units_of:
+            traits = " ".join(filter(None, (each.metric, each.platform, each.options)))
+            warnings.append(f"{each.name} starts a new series as {traits!r}, beside one with no metric or platform.")
+    return warnings[: limits.MAX_WARNINGS]

@@ -1,6 +1,8 @@
 """An upload is all or nothing, durable when this returns, and safe to repeat."""
 
+import gzip
 import hashlib
+import io
 from typing import NamedTuple
 
 import numpy as np
@@ -44,6 +46,6 @@ def _is_first_sight(project: Project, digest: str) -> bool:
 def _identity(parameters: Parameters, body: bytes) -> str:
     """Leaves out what was not given, so that a parameter added one day does not change old uploads' identity."""
     given = sorted((name, str(value)) for name, value in vars(parameters).items() if value not in ("", None))
-    digest = hashlib.sha256(repr(given).encode())
-    digest.update(body)
-    return digest.hexdigest()
+    # Gzip notes the time, so the same file packed again has other bytes.
+    content = gzip.GzipFile(fileobj=io.BytesIO(body)) if body.startswith(b"\x1f\x8b") else io.BytesIO(body)
+    return hashlib.file_digest(content, lambda: hashlib.sha256(repr(given).encode())).hexdigest()

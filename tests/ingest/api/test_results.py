@@ -138,3 +138,20 @@ def test_the_queries_do_not_grow_with_the_results(team):
 
     queries(500, "c1")
     assert queries(2, "c2") == queries(500, "c3") <= 15
+
+
+def test_the_same_file_packed_again_is_a_repeat(team):
+    body = perfherder({"name": "load", "value": 2.5}).encode()
+    bodies = [gzip.compress(body, mtime=1), gzip.compress(body, mtime=2), body]
+    assert [team.send(each, revision="c1").status_code for each in bodies] == [201, 200, 200]
+
+
+def test_results_that_do_not_continue_a_bare_history_say_so(team):
+    team.upload(100, "c1")
+    [warning] = team.upload(100, "c2", platform="linux")["warnings"]
+    assert "new series as 'linux'" in warning
+
+
+def test_a_full_ref_names_its_branch(team):
+    team.upload(100, "c1", branch="refs/heads/main")
+    assert team.points() == [("c1", 100)]
