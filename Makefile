@@ -16,6 +16,18 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# For another size or database, run a line by hand: docs/performance.md says how.
+bench: .venv/installed-dev
+	.ci/with-servers $(BIN)/python -m benchmarks.service targets
+	.ci/with-servers $(BIN)/python -m benchmarks.compare
+	.ci/with-servers $(BIN)/python -m benchmarks.graph_page
+	.ci/with-servers $(BIN)/python -m benchmarks.service soak
+	.ci/with-servers $(BIN)/python -m benchmarks.service wide
+	$(BIN)/python -m benchmarks.service wide
+	$(BIN)/python -m benchmarks.detection
+	$(BIN)/python -m benchmarks.formats
+	$(BIN)/python -m benchmarks.comparison speed
+
 # Pins every dependency for all supported versions of Python.
 pins: .venv/installed-dev
 	$(BIN)/uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 --no-annotate --no-header \
