@@ -25,7 +25,7 @@ NOISE_WINDOW = 48
 SIGMAS, LEAST_SIGMAS = 4.0, 2.5  # How far off one value must be, and how far any number of them.
 SHARE_OF_THRESHOLD = 0.8
 # A series that has just moved tends to move again, and most of all an improvement tends to be undone.
-RISK_AFTER_IMPROVEMENT, RISK_AFTER_REGRESSION = 24.0, 4.0  # Times that of a quiet task.
+RISK_AFTER_IMPROVEMENT, RISK_AFTER_REGRESSION = 32.0, 6.0  # Times that of a quiet task.
 HALF_LIFE = 80  # Pushes.
 
 
@@ -37,7 +37,7 @@ class Suspect(NamedTuple):
 
 @dataclass(frozen=True)
 class Adaptive(Explained):
-    quiet_interval: int = 22  # Pushes between the runs of a task of usual cost that has not changed lately.
+    quiet_interval: int = 26  # Pushes between the runs of a task of usual cost that has not changed lately.
 
     def with_arguments(self, *arguments: str) -> Self:
         return type(self)(EveryNth().with_arguments(*arguments).n)

@@ -75,7 +75,7 @@ def test_seta_runs_what_has_regressed(ci, team):
 
 
 def test_adaptive_pins_a_regression_through_ci(ci, team):
-    team.call("patch", "scheduling/", {"strategy": "adaptive"})
+    team.call("patch", "scheduling/", {"strategy": "adaptive(22)"})
     values = levels((42, 100), (18, 110))
     measured = ci.follow(values)
     assert measured[:10] == [1, 2, 3, 4, 5, 6, 28, 50, 49, 48]

@@ -21,20 +21,20 @@ def test_the_interval_grows_with_cost_and_shrinks_with_risk():
     def interval(**task):
         return Adaptive().interval(Task("a", **task), Push(1000))
 
-    assert (interval(cost=0.25), interval(), interval(cost=4)) == (11, 22, 44)
+    assert (interval(cost=0.25), interval(), interval(cost=4)) == (13, 26, 52)
     improved, regressed, long_ago = Alert(995, None, False), Alert(995, None, True), Alert(0, None, False)
-    assert interval(alerts=[improved]) < interval(alerts=[regressed]) < interval(alerts=[long_ago]) == 22
+    assert interval(alerts=[improved]) < interval(alerts=[regressed]) < interval(alerts=[long_ago]) == 26
 
 
 def test_it_walks_back_to_a_step_and_pins_it_on_the_run_that_sees_it():
     result = score(recording(a=levels((100, 100), (200, 110))), "adaptive")
-    assert (result.caught, result.median_delay) == (1, 15)  # It runs on pushes 5, 27, … 93 and 115.
+    assert (result.caught, result.median_delay) == (1, 9)  # It runs on pushes 5, 31, 57, 83 and 109.
 
 
 def test_one_outlier_costs_a_few_runs():
     values = levels((300, 100))
     quiet = score(recording(a=values), "adaptive")
-    values[115] = 150
+    values[109] = 150
     assert quiet.runs < score(recording(a=values), "adaptive").runs <= quiet.runs + 3
 
 
