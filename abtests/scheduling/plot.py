@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import asdict
 from itertools import cycle
+from typing import Any
 
 from bokeh.embed import file_html
 from bokeh.models import BasicTicker, NumeralTickFormatter, Range1d
@@ -34,14 +35,14 @@ def cost_against_catches(scores: Sequence[Score], in_hours: bool = False) -> fig
         background_fill_color=None,
         border_fill_color=None,
     )
-    items = []
+    items: list[tuple[str, list[Any]]] = []
     for at, (score, cost, colour, marker) in enumerate(zip(scores, costs, cycle(COLOURS), cycle(MARKERS))):
         # The first are drawn larger, so that strategies that tie all show.
         size = max(11, 22 - 6 * at**0.5) * (1.3 if marker in ("star", "diamond") else 1)
         point = plot.scatter([cost], [score.caught], marker=marker, size=size, color=colour, fill_alpha=0.6)
         name = score.strategy if len(score.strategy) <= LONGEST_LABEL else f"{score.strategy[: LONGEST_LABEL - 1]}…"
         items.append((f"{name}: {score.caught:,}".replace("$$", "$ $").replace("\\", ""), [point]))  # Not TeX.
-    plot.add_layout(Legend(items=items, location="left", border_line_color=None, padding=0, spacing=2), "below")
+    plot.add_layout(Legend(items=items, location="left", border_line_color=None, spacing=2), "below")
     plot.xaxis.formatter = NumeralTickFormatter(format="0,0.[00]")
     plot.xaxis.ticker = BasicTicker(desired_num_ticks=4)
     plot.yaxis.ticker = BasicTicker(min_interval=1)
