@@ -1,7 +1,7 @@
 """Writes a project's results and commits as the CSV that `sheriff import` reads."""
 
 from collections.abc import Iterator
-from typing import TextIO
+from typing import Any, TextIO
 
 from django.db.models import Exists, F, OuterRef, QuerySet
 
@@ -34,7 +34,7 @@ def _commits(branch: Branch) -> Iterator[results.Run]:
         return
     for position in _positions(branch).iterator():
         commit = position.revision
-        description = {"author": commit.author, "message": commit.message, "files": tuple(commit.files or ())}
+        description: dict[str, Any] = {"author": commit.author, "message": commit.message, "files": tuple(commit.files or ())}
         yield results.Run(
             commit.name, branch.name, commit.parent, commit.time, abandoned=position.abandoned, **description
         )
@@ -55,7 +55,7 @@ def _results(branch: Branch) -> Iterator[results.Result]:
         runs = {}
         for run in branch.runs.filter(revision__any=some):
             commit, tools = some[run.revision_id], tuple(sorted(run.tools.items()))
-            execution = {"suite": run.suite, "label": run.label, "job_url": run.job_url, "machine": run.machine}
+            execution = {field: getattr(run, field) for field in ("suite", "label", "job_url", "machine")}
             runs[run.id] = results.Run(commit.name, branch.name, commit.parent, commit.time, tools=tools, **execution)
         for _, run_id, series_id, value, packed in rows_in_order:
             reason = reasons.get((series_id, run_id), "")

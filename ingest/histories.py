@@ -44,7 +44,7 @@ def load_points(
     starts = {each.id: (from_ranks or {}).get(each.id, 0) for each in series}
     own = _load(lineage, starts, len(lineage.revision_ids), with_excluded)
     heirs = {each.key: each for each in series if with_upstream and starts[each.id] < lineage.shared}
-    if not heirs:
+    if not heirs or not lineage.branch.upstream_id:
         return own
     twins = list(Series.objects.filter(branch_id=lineage.branch.upstream_id, key__any=heirs))
     earlier = _load(lineage, {twin.id: starts[heirs[twin.key].id] for twin in twins}, lineage.shared, with_excluded)

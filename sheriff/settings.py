@@ -150,7 +150,7 @@ STATICFILES_DIRS = [("bokeh", Path(_bokeh.origin).parent / "server" / "static" /
 WHITENOISE_USE_FINDERS = True
 WHITENOISE_MAX_AGE = 3600
 
-REQUESTS_PER_MINUTE = env.int("SHERIFF_REQUESTS_PER_MINUTE", 6000)  # For each caller, in each web process.
+REQUESTS_PER_MINUTE = env.int("SHERIFF_REQUESTS_PER_MINUTE", 20_000)  # For each caller, in each web process.
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [
         "ingest.api.auth.BearerAuthentication",

@@ -43,7 +43,9 @@ def shell_blocks(page):
 @pytest.mark.parametrize("page", PAGES)
 def test_each_command_and_option_exists(page):
     text = PAGES[page].read_text()
-    snippets = [block for language, block in FENCE.findall(text) if language] + re.findall(r"`([^`]+)`", FENCE.sub("", text))
+    snippets = [block for language, block in FENCE.findall(text) if language] + re.findall(
+        r"`([^`]+)`", FENCE.sub("", text)
+    )
     for snippet in snippets:
         for line in re.findall(r"(?:^|[ (/])sheriff ([a-z].*)", snippet.replace("\\\n", " "), re.MULTILINE):
             words, command = re.split(r" -- | #|&&|[|>)]", re.sub(r"'[^']*'|\$\(.*?\)", "X", line))[0].split(), main

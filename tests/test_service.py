@@ -4,6 +4,7 @@ import os
 import re
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from pathlib import Path
 
 import httpx
 import psycopg2
@@ -63,9 +64,8 @@ def test_the_settings_choose_postgresql_and_redis(service):
         assert cursor.fetchone() == (10,)
     with redis.Redis.from_url(os.environ["CELERY_BROKER_URL"]) as broker:
         wait_for(lambda: any(each["cmd"] == "brpop" for each in broker.client_list()))
-    assert not any(
-        name.startswith(("sheriff.sqlite3", "queue")) for name in os.listdir(service.environment["SHERIFF_DATA_DIR"])
-    )
+    kept = Path(service.environment["SHERIFF_DATA_DIR"]).iterdir()
+    assert {path.name for path in kept}.isdisjoint({"sheriff.sqlite3", "queue"})
 
 
 def test_the_demo_prints_a_link_that_signs_in(service):

@@ -70,7 +70,7 @@ class ManyAlertChanges(AlertChanges):
 
 class AlertView(ProjectView):
     serializer_class = AlertBody
-    queryset = Alert.objects.none()
+    queryset: QuerySet[Alert] = Alert.objects.none()
 
     def alerts(self) -> QuerySet[Alert]:
         # Many alerts share a few commits and branches, so those are fetched once each.

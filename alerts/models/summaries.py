@@ -89,4 +89,4 @@ class Summary(models.Model):
         return self._weekdays_on(WEEKDAYS_TO_FILE)
 
     def _weekdays_on(self, count: int) -> date:
-        return np.busday_offset(self.created.date(), count, roll="forward").item()
+        return np.busday_offset(self.created.date(), count, roll="forward").astype(date)

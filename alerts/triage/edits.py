@@ -51,7 +51,7 @@ class Edit:
         return action
 
     def _summary_ids(self) -> "frozenset[int]":
-        ids = []
+        ids: list[int | None] = []
         for row, fields in self.changes.items():
             if isinstance(row, Summary):
                 ids.append(row.id)

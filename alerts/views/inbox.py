@@ -22,7 +22,7 @@ ALERTS_PER_ROW = 3
 SUSPECTS_PER_ROW = 2
 BUGS_PER_ROW = 2
 # Regressions first, and of those the ones that still need a verdict.
-MOST_TELLING = ["-is_regression", Case(When(status=AlertStatus.UNTRIAGED, then=0), default=1), "-size", "id"]
+MOST_TELLING = ("-is_regression", Case(When(status=AlertStatus.UNTRIAGED, then=0), default=1), "-size", "id")
 
 
 class Row(NamedTuple):
