@@ -18,6 +18,7 @@ FAR_BACK = 128  # Pushes before it in which a slow slope is sought. More would e
 RUNS_PER_PUSH = 3  # A window with more on average holds fewer pushes, which bounds its cost.
 LATE, EARLY = 16, COVER + 4  # Runs before and after a suspect in which its step may lie.
 BATCH = 32  # Histories scanned at once: their arrays then stay in the processor's cache.
+BATCH_RUNS = 12_000  # More of them fit if they are short.
 
 
 class Sighting(NamedTuple):
@@ -38,8 +39,10 @@ def remembered(content: bytes, suspect: int, settings: Settings) -> list[tuple[S
 
 def detect(histories: Sequence[History]) -> list[Detection]:
     changes = []
-    for first in range(0, len(histories), BATCH):
-        batch = histories[first : first + BATCH]
+    runs_in_all = sum(len(history.values) for history in histories)
+    size = max(BATCH, BATCH_RUNS * len(histories) // (runs_in_all + 1))
+    for first in range(0, len(histories), size):
+        batch = histories[first : first + size]
         for history, runs in zip(batch, suspects(batch), strict=True):
             changes.append(_Analysis(history).changes_around(runs) if runs else [])
     return list(map(Detection, changes, profiles(histories, changes)))

@@ -45,7 +45,7 @@ def find(window: Window, edges: list[int], borders: list[int]) -> list[Step]:
     """The steps at some of the edges, which `borders` indexes."""
     found = {at: judge(window, *edges[at - 1 : at + 2]) for at in borders}
     for at in sorted(borders):
-        if found[at] or found.get(at + 1, True):
+        if at + 1 not in found or found[at] or found[at + 1]:
             continue
         # A change that lands, is backed out and lands again leaves a mixed level that blurs both of its borders.
         first, early, late, stop = edges[at - 1 : at + 3]
