@@ -82,7 +82,8 @@ def perform(job: Job) -> dict[str, Any]:
         "tasks": len(tracks),
         "timed_tasks": sum(bool(track.minutes) for track in tracks),
         "scores": [asdict(each) for each in scores],
-        "figure": json_item(cost_against_catches(scores, all(track.minutes for track in tracks))),
+        # As text, since Bokeh relies on the order of keys and PostgreSQL sorts those of JSON.
+        "figure": json.dumps(json_item(cost_against_catches(scores, all(track.minutes for track in tracks)))),
     }
 
 

@@ -19,7 +19,8 @@ function paint(plot) {
 }
 
 async function draw(place) {
-  const { roots } = await Bokeh.embed.embed_item(JSON.parse(place.nextElementSibling.textContent), place);
+  const figure = JSON.parse(place.nextElementSibling.textContent); // It is stored as text.
+  const { roots } = await Bokeh.embed.embed_item(JSON.parse(figure), place);
   paint(roots[0].model);
   matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => paint(roots[0].model));
   place.dataset.drawn = "true";
