@@ -12,7 +12,7 @@ from alerts.summaries import NOT_REAL
 from alerts.wording import counted
 from ingest import bulk
 from ingest.lineage import OFF_BRANCH, Lineage, load_lineage
-from ingest.models import Branch, Project, Revision
+from ingest.models import Project, Revision
 
 # What `git cherry-pick -x` and `hg graft --log` add, and the habit of stable kernels.
 PICKED_FROM = re.compile(r"cherry picked from commit (\w+)|grafted from (\w+)|commit (\w+) upstream", re.IGNORECASE)
@@ -20,20 +20,24 @@ SHORTEST_HASH = 7
 FIELDS = ("original_id", "excess", "status", "related_summary_id")
 
 
-def link_downstream(project: Project, keys: Sequence[int]) -> set[int]:
-    """Links the regressions of the series with these keys, on all branches. Returns the summaries affected."""
-    branches = {branch.id: branch for branch in project.branches.filter(alerts=True)}
-    if len(branches) < 2:
+def link_downstream(project: Project, keys: Sequence[int], branch_ids: set[int]) -> set[int]:
+    """Links the regressions of series that changed on these branches, and those that they led to on others.
+
+    Returns the summaries affected.
+    """
+    routes = Routes(project)
+    if len(routes.branches) < 2 or not (stirred := branch_ids & routes.branches.keys()):
         return set()
-    alerts = Alert.objects.filter(series__branch__any=branches, series__key__any=keys, is_regression=True)
-    twins = defaultdict(list)
-    for alert in alerts.select_related("series").order_by("id"):
-        twins[alert.series.key].append(alert)
-    routes, edited, affected = Routes(project, branches), [], set()
-    for group in twins.values():
-        for alert in group:
+    groups = _load_twins(keys, routes.kin_of(stirred))
+    if followers := {branch for group in groups for branch in _followers(group, stirred, routes)}:
+        stirred |= followers
+        groups = _load_twins(keys, routes.kin_of(stirred))
+    edited, affected = [], set()
+    for group in groups:
+        blamed = list(filter(_is_blamed, group))
+        for alert in (each for each in group if each.series.branch_id in stirred):
             old = [getattr(alert, name) for name in FIELDS]
-            originals = [other for other in group if _is_blamed(other) and routes.led_to(other, alert)]
+            originals = [other for other in blamed if routes.led_to(other, alert)]
             alert.original = max(originals, key=lambda original: original.size, default=None)
             alert.excess = _excess(alert, originals) if originals else None
             alert.choose_status()
@@ -43,6 +47,25 @@ def link_downstream(project: Project, keys: Sequence[int]) -> set[int]:
     bulk.update([alert for alert, _ in edited], FIELDS)
     _log(project, [alert for alert, is_news in edited if is_news and alert.status == AlertStatus.DOWNSTREAM])
     return set(filter(None, affected))
+
+
+def _load_twins(keys: Sequence[int], branch_ids: set[int]) -> list[list[Alert]]:
+    """The regressions on these branches, in a group for each benchmark."""
+    alerts = Alert.objects.filter(series__branch__any=branch_ids, series__key__any=keys, is_regression=True)
+    twins = defaultdict(list)
+    for alert in alerts.select_related("series").order_by("id"):
+        twins[alert.series.key].append(alert)
+    return list(twins.values())
+
+
+def _followers(group: list[Alert], branch_ids: set[int], routes: "Routes") -> set[int]:
+    """The other branches with an alert that came, or now comes, from one on these."""
+    sources = [alert for alert in group if alert.series.branch_id in branch_ids]
+    return {
+        alert.series.branch_id
+        for alert in group
+        if any(alert.original_id == source.id or routes.led_to(source, alert) for source in sources)
+    } - branch_ids
 
 
 def _is_blamed(alert: Alert) -> bool:
@@ -80,16 +103,31 @@ def _log(project: Project, alerts: list[Alert]) -> None:
 class Routes:
     """Answers whether one alert's suspects reached another's range. The alerts of one push share the answer."""
 
-    def __init__(self, project: Project, branches: dict[int, Branch]) -> None:
-        self.project, self.branches = project, branches
-        self.lineage = cache(lambda branch_id: load_lineage(branches[branch_id]))
+    def __init__(self, project: Project) -> None:
+        self.project, self.branches = project, {branch.id: branch for branch in project.branches.filter(alerts=True)}
+        self.lineage = cache(lambda branch_id: load_lineage(self.branches[branch_id]))
+        self.upstreams = cache(self._upstreams)
         self.commits = cache(self._commits)
         self.merges = cache(self._merges)
         self.arrives = cache(self._arrives)
 
+    def kin_of(self, branch_ids: set[int]) -> set[int]:
+        return {other for other in self.branches if any(self._are_kin(other, each) for each in branch_ids)}
+
+    def _are_kin(self, one: int, other: int) -> bool:
+        """Branches side by side take from their upstream, not from each other, so their number costs nothing."""
+        lines = self.upstreams(one), self.upstreams(other)
+        return one == other or not all(lines) or other in lines[0] or one in lines[1]
+
+    def _upstreams(self, branch_id: int) -> set[int]:
+        line: set[int] = set()
+        while (branch := self.branches.get(branch_id)) and branch.upstream_id and branch.upstream_id not in line:
+            line.add(branch_id := branch.upstream_id)
+        return line
+
     def led_to(self, original: Alert, alert: Alert) -> bool:
         source, target = self.branches[original.series.branch_id], self.branches[alert.series.branch_id]
-        if source == target or alert.kind != "step" or alert.withdrawn:
+        if source is target or alert.kind != "step" or alert.withdrawn or not self._are_kin(source.id, target.id):
             return False
         # Where both branches hold the same commit, the upstream's alert is the original, or else the older one.
         is_senior = target.upstream_id == source.id or (source.upstream_id != target.id and original.id < alert.id)

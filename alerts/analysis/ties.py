@@ -37,7 +37,8 @@ def retie(project: Project, series_ids: Collection[int]) -> set[int]:
             edited.append(alert)
             affected |= {alert.summary_id, old[-1], alert.related_summary_id}
     bulk.update(edited, FIELDS)
-    return set(filter(None, affected)) | link_downstream(project, [key for _, key in series.values()])
+    branch_ids, keys = zip(*series.values(), strict=True)
+    return set(filter(None, affected)) | link_downstream(project, keys, set(branch_ids))
 
 
 def _undone_by(changes: list[Alert]) -> dict[int, int]:

@@ -6,7 +6,7 @@ from rest_framework import mixins, serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from alerts.api.summaries import SummaryView
+from alerts.api.summaries import RELATIONS, SummaryView
 from alerts.mine import open_regressions
 from alerts.triage.labels import assignable
 from ingest.api import fields
@@ -22,5 +22,5 @@ class Mine(mixins.ListModelMixin, SummaryView):
         """One person's open regressions."""
         name = self.validated(Person, request.query_params).get("user", self.actor)
         mine = open_regressions(self.project, get_object_or_404(assignable(self.project), username=name))
-        self.queryset = self.summaries().filter(id__in=mine.values("id"))
+        self.queryset = mine.prefetch_related(*RELATIONS)
         return self.list(request)

@@ -18,6 +18,8 @@ from ingest.api.base import ProjectView
 from ingest.api.paging import Pages
 from ingest.api.revisions import RevisionBody
 
+RELATIONS = ("branch", "revision", "previous_revision", "assignee", "bug__project")
+
 
 class SummaryBody(serializers.ModelSerializer):
     branch = serializers.CharField(source="branch.name")
@@ -47,9 +49,7 @@ class SummaryView(ProjectView):
     queryset = Summary.objects.none()
 
     def summaries(self) -> QuerySet[Summary]:
-        return ranked(self.project).prefetch_related(
-            "branch", "revision", "previous_revision", "assignee", "bug__project"
-        )
+        return ranked(self.project).prefetch_related(*RELATIONS)
 
 
 class Summaries(mixins.ListModelMixin, SummaryView):

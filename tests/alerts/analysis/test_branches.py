@@ -118,3 +118,13 @@ def test_a_sheriff_can_take_downstream_back(forked):
 def test_a_branch_cannot_be_its_own_upstream(forked):
     forked.call("post", "branches/", {"name": "beta", "upstream": "main"})
     assert forked.call("post", "branches/", {"name": "main", "upstream": "beta"}, expect=400)["field"] == "upstream"
+
+
+def test_an_original_that_is_found_later_claims_its_copies_and_lets_them_go_when_invalid(team):
+    team.call("post", "branches/", {"name": "release/*", "upstream": "main"})
+    team.history([*levels((40, 100)), *[None] * 20])
+    assert release(team, levels((10, 100), (15, 110)), message="(cherry picked from commit c41)")[0]["original"] is None
+    team.history(levels((20, 110)), first=41)
+    assert team.alerts(branch=RELEASE)[0]["status"] == "downstream"
+    team.call("patch", f"alerts/{team.alerts(branch='main')[0]['id']}/", {"status": "invalid"})
+    assert team.alerts(branch=RELEASE)[0]["status"] == "untriaged"
