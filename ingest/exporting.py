@@ -34,7 +34,11 @@ def _commits(branch: Branch) -> Iterator[results.Run]:
         return
     for position in _positions(branch).iterator():
         commit = position.revision
-        description: dict[str, Any] = {"author": commit.author, "message": commit.message, "files": tuple(commit.files or ())}
+        description: dict[str, Any] = {
+            "author": commit.author,
+            "message": commit.message,
+            "files": tuple(commit.files or ()),
+        }
         yield results.Run(
             commit.name, branch.name, commit.parent, commit.time, abandoned=position.abandoned, **description
         )
