@@ -53,6 +53,7 @@ def load_sample(site_url: str, repository: Path) -> None:
             api.call("POST", "results/", content=body.getvalue())
         api.await_analysis()
         _triage(api, commits[at.MAIN])
+        _overrule(api, commits[at.MAIN])
         api.await_analysis()
     token.delete()
 
@@ -80,3 +81,13 @@ def _triage(api: Api, main: list[Commit]) -> None:
     [series] = api.find("series/", name=OUTLIER[0], branch=at.MAIN)
     point = api.find(f"series/{series['id']}/points/")[OUTLIER[1]]
     api.call("PATCH", f"series/{series['id']}/points/{point['run']}/", {"excluded": "The machine was updating itself."})
+
+
+def _overrule(api: Api, main: list[Commit]) -> None:
+    """Merges two summaries, moves an alert and raises one by hand."""
+    first, second, third, *_ = api.find("alerts/", name=FLAKY, is_regression=True)
+    api.call("PATCH", f"summaries/{second['summary']}/", {"merge_into": first["summary"]})
+    parent = next(commit.parent for commit in main if commit.revision == third["revision"])
+    api.call("PATCH", f"alerts/{third['id']}/", {"revision": parent})
+    [noisy] = api.find("series/", name="decode/audio", branch=at.MAIN)
+    api.call("POST", "alerts/", {"series": noisy["id"], "revision": main[at.DECODER_FASTER].revision})
