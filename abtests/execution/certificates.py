@@ -20,6 +20,11 @@ AUTHORITY = "Sheriff's runners"
 PEM = serialization.Encoding.PEM
 
 
+def authority_file(data_folder: Path) -> Path:
+    """It is made on first use. Without it, no certificate that it signed is accepted."""
+    return data_folder / "runners" / "authority.pem"
+
+
 def server_certificate(data_folder: Path) -> Path:
     """The file for the service's own schedulers and clients, made on first use."""
     path = data_folder / "runners" / "server.pem"
@@ -44,7 +49,7 @@ def write_private(path: Path, content: bytes) -> None:
 
 
 def _issue(data_folder: Path, name: str, usages: list[x509.ObjectIdentifier]) -> bytes:
-    stored = _authority(data_folder / "runners")
+    stored = _authority(authority_file(data_folder))
     signer, key = serialization.load_pem_private_key(stored, None), ec.generate_private_key(ec.SECP256R1())
     assert isinstance(signer, ec.EllipticCurvePrivateKey)
     draft = _draft(name, key, signer).add_extension(x509.ExtendedKeyUsage(usages), critical=False)
@@ -52,9 +57,8 @@ def _issue(data_folder: Path, name: str, usages: list[x509.ObjectIdentifier]) ->
     return _key_text(key) + draft.sign(signer, hashes.SHA256()).public_bytes(PEM) + authority
 
 
-def _authority(folder: Path) -> bytes:
-    path = folder / "authority.pem"
-    with locked(folder):
+def _authority(path: Path) -> bytes:
+    with locked(path.parent):
         if not path.exists():
             key = ec.generate_private_key(ec.SECP256R1())
             signs_certificates = x509.KeyUsage(*[False] * 5, True, *[False] * 3)  # type: ignore[call-arg]

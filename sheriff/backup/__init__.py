@@ -1,1 +1,1 @@
-"""Copies everything in the database to a file and back, between SQLite and PostgreSQL too."""
+"""Copies the database and the runners' authority to a file and back, between SQLite and PostgreSQL too."""

@@ -20,6 +20,7 @@ class Header(msgspec.Struct, tag=True):
     made: datetime
     migrations: list[tuple[str, str]]  # They define the tables, so a later Sheriff can read them.
     credentials_key: bytes
+    authority: bytes  # The runners', or empty. Nothing else in the data folder is both needed and impossible to remake.
 
 
 class Batch(msgspec.Struct, tag=True):

@@ -4,11 +4,14 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import IO
 
+from django.conf import settings
 from django.core.management import call_command
 from django.core.management.color import no_style
 from django.db import DataError, IntegrityError, connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 
+from abtests.execution.certificates import authority_file, write_private
+from abtests.execution.machine import locked
 from ingest.bulk import on_postgresql, refresh_statistics
 from ingest.encryption import SecretField, resealed
 from ingest.errors import InputError
@@ -29,6 +32,7 @@ def restore(file: IO[bytes]) -> Counter[str]:
         raise InputError("This backup is from a version of Sheriff that this one does not know. Upgrade Sheriff.")
     if applied := applied_migrations(executor.loader):
         _require_empty(tables_after(executor.loader, applied))
+    _require_no_other_authority(header.authority)
     tables = tables_after(executor.loader, header.migrations)
     try:
         _migrate_to(executor, set(header.migrations), set(applied))
@@ -37,6 +41,7 @@ def restore(file: IO[bytes]) -> Counter[str]:
             counts = _load(tables, records, header.credentials_key)  # type: ignore[arg-type]
             _execute(connection.ops.sequence_reset_sql(no_style(), list(tables.values())))
             refresh_statistics(*tables.values())
+            _restore_authority(header.authority)  # Last, when the file is known to be whole.
     except (DataError, IntegrityError) as error:
         raise InputError(f"The database refused the backup, and nothing was restored: {error}") from error
     finally:
@@ -51,6 +56,23 @@ def _require_empty(tables: dict[str, Table]) -> None:
                 f"This database already holds data ({table._meta.verbose_name_plural}), which a restore never "
                 "overwrites. Point SHERIFF_DATA_DIR or DATABASE_URL at an empty one."
             )
+
+
+def _require_no_other_authority(authority: bytes) -> None:
+    path = authority_file(settings.DATA_DIR)
+    if authority and path.exists() and path.read_bytes() != authority:
+        raise InputError(
+            "This data folder has another authority for runners than the backup, and a restore never overwrites. "
+            f"Delete {path.parent}, which revokes its certificates, or point SHERIFF_DATA_DIR at a new folder."
+        )
+
+
+def _restore_authority(authority: bytes) -> None:
+    if authority:
+        path = authority_file(settings.DATA_DIR)
+        with locked(path.parent):
+            _require_no_other_authority(authority)
+            write_private(path, authority)
 
 
 def _migrate_to(executor: MigrationExecutor, wanted: set[Migration], applied: set[Migration]) -> None:

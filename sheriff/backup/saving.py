@@ -5,10 +5,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO
 
+from django.conf import settings
 from django.db import connection, transaction
 from django.db.migrations.loader import MigrationLoader
 from django.utils import timezone
 
+from abtests.execution.certificates import authority_file
 from ingest.bulk import on_postgresql
 from ingest.encryption import credentials_key
 from ingest.errors import InputError
@@ -21,8 +23,9 @@ def back_up(file: IO[bytes]) -> Counter[str]:
     counts: Counter[str] = Counter()
 
     def records(loader: MigrationLoader) -> Iterator[archive.Record]:
-        migrations = applied_migrations(loader)
-        yield archive.Header(timezone.now(), migrations, credentials_key())
+        migrations, authority = applied_migrations(loader), authority_file(settings.DATA_DIR)
+        authority_key = authority.read_bytes() if authority.exists() else b""
+        yield archive.Header(timezone.now(), migrations, credentials_key(), authority_key)
         for name, table in tables_after(loader, migrations).items():
             for columns in read_batches(table):
                 counts[name] += len(next(iter(columns.values())))

@@ -15,7 +15,7 @@ from sheriff.cli.server import database_errors, start_django
 def command(file: Path) -> None:
     """Write all data to a new FILE, or with - to standard output. Sheriff can go on running.
 
-    The file can unlock the stored credentials, so keep it as safe as those.
+    The file can unlock the stored credentials and admit a runner, so keep it as safe as the server.
     """
     to_output = str(file) == "-"
     if to_output and sys.stdout.isatty():

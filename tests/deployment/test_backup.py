@@ -2,6 +2,8 @@ import io
 import math
 import re
 import shutil
+import socket
+import ssl
 from concurrent.futures import ThreadPoolExecutor
 from itertools import count
 
@@ -10,6 +12,7 @@ from django.apps import apps
 from django.core.management import call_command
 from django.db import connection, transaction
 
+from abtests.execution.certificates import authority_file, runner_certificate, server_certificate
 from alerts.models import Alert
 from ingest.encryption import Secret
 from ingest.errors import InputError
@@ -75,6 +78,49 @@ def test_a_restore_overwrites_nothing(team):
     with pytest.raises(InputError, match="already holds data"):
         restore(io.BytesIO(file))
     assert [project.name for project in Project.objects.all()] == ["mine"]
+
+
+def shake_hands(runner, server):
+    """Raises unless each trusts the other."""
+
+    def end(connected, certificate, protocol):
+        context = ssl.SSLContext(protocol)
+        context.check_hostname, context.verify_mode = False, ssl.CERT_REQUIRED
+        context.load_cert_chain(certificate)
+        context.load_verify_locations(certificate)
+        return context.wrap_socket(connected, server_side=protocol == ssl.PROTOCOL_TLS_SERVER)
+
+    with ThreadPoolExecutor(2) as both:
+        ends = both.map(end, socket.socketpair(), (runner, server), (ssl.PROTOCOL_TLS_CLIENT, ssl.PROTOCOL_TLS_SERVER))
+        for each in list(ends):
+            each.close()
+
+
+def test_runners_join_a_restored_service_and_no_other_authority_is_overwritten(transactional_db, settings, tmp_path):
+    settings.DATA_DIR = tmp_path / "old"
+    (runner := tmp_path / "runner.pem").write_bytes(runner_certificate(settings.DATA_DIR, "runner"))
+    create_project("web")
+    file = backup()
+    empty_the_database()
+
+    settings.DATA_DIR = tmp_path / "used"
+    server_certificate(settings.DATA_DIR)
+    with pytest.raises(InputError, match="another authority"):
+        restore(io.BytesIO(file))
+    assert not Project.objects.exists()
+    with pytest.raises(ssl.SSLError):
+        shake_hands(runner, server_certificate(settings.DATA_DIR))
+
+    settings.DATA_DIR = tmp_path / "new"
+    with pytest.raises(InputError, match="damaged"):
+        restore(io.BytesIO(file[:-3]))
+    assert not authority_file(settings.DATA_DIR).exists()
+    restore(io.BytesIO(file))
+    shake_hands(runner, server_certificate(settings.DATA_DIR))
+    assert authority_file(settings.DATA_DIR).stat().st_mode & 0o077 == 0
+
+    empty_the_database()
+    restore(io.BytesIO(file))  # A move to another database keeps the data folder.
 
 
 def test_a_damaged_backup_restores_nothing(team):
