@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from django.db import connection
 from numpy.typing import NDArray
 
 from ingest import bulk
@@ -12,6 +13,10 @@ from ingest.models import Branch, Position
 
 Ints = NDArray[np.int64]
 OFF_BRANCH = -1
+NO_COMMITS: Ints = np.empty(0, np.int64)
+LONG_BRANCH = 500
+
+_remembered: dict[int, tuple[int, Ints]] = {}  # By branch: its order's stamp, and its revision ids.
 
 
 @dataclass(frozen=True)
@@ -25,7 +30,7 @@ class Lineage:
 
     @cached_property
     def _by_id(self) -> Ints:
-        return np.argsort(self.revision_ids)
+        return np.argsort(self.revision_ids, kind="stable")  # Quickest on ids that mostly rise.
 
     def ranks(self, revision_ids: Any) -> Ints:
         """The rank of each revision, or OFF_BRANCH."""
@@ -70,5 +75,23 @@ def load_lineage(branch: Branch) -> Lineage:
 
 
 def _revision_ids(branch_id: int) -> Ints:
-    sql = f'SELECT revision_id FROM {Position._meta.db_table} WHERE branch_id = {branch_id:d} AND "index" IS NOT NULL'
-    return bulk.fetch_array(sql + ' ORDER BY "index"', [("id", "i4")])["id"].astype(np.int64)
+    """Of a long branch that this process has seen, only the new commits are read."""
+    stamp, known = _remembered.get(branch_id, (None, NO_COMMITS))
+    kept = known[:-1]  # The last is read again, so that there is a row to bring the stamp.
+    rows = _fetch_order(branch_id, len(kept))
+    if len(kept) and rows["stamp"][:1].tolist() != [stamp]:
+        kept, rows = NO_COMMITS, _fetch_order(branch_id, 0)
+    ids = np.concatenate([kept, rows["id"]])
+    if len(ids) >= LONG_BRANCH and not connection.in_atomic_block:  # A transaction may yet be rolled back.
+        _remembered[branch_id] = int(rows["stamp"][0]), ids.copy()
+    return ids
+
+
+def _fetch_order(branch_id: int, from_index: int) -> NDArray[Any]:
+    return bulk.fetch_array(
+        f"""
+        SELECT revision_id, (SELECT order_stamp FROM {Branch._meta.db_table} WHERE id = {branch_id:d})
+        FROM {Position._meta.db_table} WHERE branch_id = {branch_id:d} AND "index" >= {from_index:d} ORDER BY "index"
+        """,
+        [("id", "i4"), ("stamp", "i4")],
+    )

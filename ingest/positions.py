@@ -11,10 +11,10 @@ from ingest import bulk
 from ingest.errors import InputError
 from ingest.formats.order import Commit, branch_order, left_behind
 from ingest.models import Branch, PendingAnalysis, Position, Revision
-from ingest.models.commits import joined_parents
+from ingest.models.commits import joined_parents, new_stamp
 from ingest.pending import owe_analysis
 
-TOTALS = ("arrivals", "length", "last_commit", "latest_time")
+TOTALS = ("arrivals", "length", "last_commit", "latest_time", "order_stamp")
 
 
 @dataclass
@@ -125,6 +125,7 @@ def _store(branch: Branch, members: list[Member]) -> dict[int, int | None]:
         index, arrival, abandoned = (list(column) for column in zip(*(rows[id] for id in changed), strict=True))
         columns = {"revision_id": changed, "index": index, "arrival": arrival, "abandoned": abandoned}
         bulk.insert(Position, len(changed), branch_id=branch.id, **columns)
+        branch.order_stamp = new_stamp()
         _owe_what_moved(branch, {m.revision_id: (m.stored[0], rows[m.revision_id][0]) for m in members if m.stored})
     times = [member.commit.time for member in members if member.commit.time is not None]
     branch.arrivals, branch.length, branch.last_commit = len(members), len(order), next(reversed(order), "")

@@ -1,6 +1,7 @@
 """Revisions belong to the project, and their positions to a branch."""
 
 import re
+import secrets
 
 from django.db import models
 
@@ -45,6 +46,10 @@ def joined_parents(first_parent: str, merged: str) -> str:
     return f"{first_parent},{merged}" if merged else first_parent
 
 
+def new_stamp() -> int:
+    return secrets.randbits(31)
+
+
 class BranchSettings(models.Model):
     name = models.TextField()
     alerts = models.BooleanField(default=False)
@@ -67,6 +72,7 @@ class Branch(BranchSettings):
     length = models.PositiveIntegerField(default=0)
     last_commit = models.TextField(blank=True)
     latest_time = models.DateTimeField(null=True)
+    order_stamp = models.IntegerField(default=new_stamp)  # It stays the same while commits are only appended.
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "name"], name="one_branch_per_name")]
