@@ -8,7 +8,7 @@ from django.db import connection, transaction
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from ingest.models import Branch, PendingAnalysis, Position, Project, Series
+from ingest.models import Branch, Exclusion, PendingAnalysis, Point, Position, Project, Series
 from ingest.signals import analysis_owed
 
 LEASE = timedelta(seconds=30)
@@ -48,8 +48,21 @@ def owe_heirs(branch: Branch, from_index: int, keys: list[int] | None = None) ->
     )
     forked = [heir.id for heir in Branch.objects.filter(Exists(forks), id__any=heirs) if heir.id != branch.upstream_id]
     if forked:
-        series = Series.objects.filter(branch__any=forked)
+        series = Series.objects.filter(~_has_own_point_before(branch, from_index), branch__any=forked)
         owe_analysis(series if keys is None else series.filter(key__any=keys))
+
+
+def _has_own_point_before(upstream: Branch, index: int) -> Exists:
+    """A series inherits nothing past its first own point, so one that shares its upstream's commits is left alone."""
+    places = Position.objects.filter(revision=OuterRef("revision"))
+    return Exists(
+        Point.objects.filter(
+            Exists(places.filter(branch=upstream, index__lt=index)),
+            Exists(places.filter(branch=OuterRef(OuterRef("branch")), index__isnull=False)),
+            ~Exists(Exclusion.objects.filter(series=OuterRef("series"), run=OuterRef("run"))),
+            series=OuterRef("id"),
+        )
+    )
 
 
 @dataclass(frozen=True)

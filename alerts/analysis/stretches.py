@@ -12,7 +12,7 @@ from ingest.histories import Points, load_points, machine_numbers
 from ingest.lineage import OFF_BRANCH, Ints, Lineage
 from ingest.models import Series
 
-LATE_PUSHES = 20  # Results this late still fall within the stored window. Later ones load the whole history.
+SPARE_PUSHES = 20  # In a window, since a series need not have run equally often at all times.
 
 
 @dataclass
@@ -49,7 +49,7 @@ class Stretch:
     @property
     def next_window_start(self) -> int | None:
         """The rank from which to load for the next new point."""
-        if self.reach is not None and len(self.pushes) > (length := 2 * self.reach + LATE_PUSHES):
+        if self.reach is not None and len(self.pushes) > (length := 2 * self.reach + SPARE_PUSHES):
             return int(self.pushes[-length])
         return None if self.is_whole else int(self.pushes[0])
 
@@ -68,9 +68,10 @@ def detect_changed(lineage: Lineage, from_indexes: Mapping[int, int], series_ids
             for each in some
         ]
 
-    starts = _window_starts(lineage, [id for id in series_ids if from_indexes[id]])
+    changed = {id: from_indexes[id] + lineage.inherited for id in series_ids if from_indexes[id]}
+    starts = _window_starts(lineage, changed)
     tails = load([each for each in series if each.id in starts], starts)
-    tails = [tail for tail in tails if _set_trust(tail, from_indexes[tail.series.id] + lineage.inherited)]
+    tails = [tail for tail in tails if _set_trust(tail, changed[tail.series.id])]
     _detect(tails, detector)
     tails = [tail for tail in tails if not _may_cut_a_drift(tail)]
     done = {tail.series.id for tail in tails}
@@ -79,9 +80,14 @@ def detect_changed(lineage: Lineage, from_indexes: Mapping[int, int], series_ids
     return tails + wholes
 
 
-def _window_starts(lineage: Lineage, series_ids: list[int]) -> dict[int, int]:
-    stored = SeriesProfile.objects.filter(series__any=series_ids).values_list("series_id", "window_start_id")
-    return {series_id: rank for series_id, start in stored if (rank := lineage.rank(start)) != OFF_BRANCH}
+def _window_starts(lineage: Lineage, changed_ranks: dict[int, int]) -> dict[int, int]:
+    """The stored windows suit a new point. For a late one, they start as much earlier as it is late."""
+    profiles = SeriesProfile.objects.filter(series__any=changed_ranks)
+    starts = {
+        series_id: lineage.rank(start) - max(0, lineage.rank(last) - changed_ranks[series_id])
+        for series_id, start, last in profiles.values_list("series_id", "window_start_id", "last_revision_id")
+    }
+    return {series_id: start for series_id, start in starts.items() if start > 0}
 
 
 def _set_trust(tail: Stretch, changed_rank: int) -> bool:

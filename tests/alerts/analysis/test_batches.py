@@ -54,22 +54,51 @@ def test_the_live_service_and_the_replay_agree(team):
         assert live == sorted(showing.raised_at for showing in showings)
 
 
-def test_a_new_point_loads_only_the_tail_and_gives_the_whole_history_s_alerts(team, monkeypatch):
-    length = 4 * reach("default", Settings())
-    series = {f"s{seed}": eventful(seed, length + 60) for seed in range(5)}
-    team.history({name: values[:length] for name, values in series.items()})
-    sizes = []
+@pytest.fixture
+def sizes(monkeypatch):
+    """The length of each history that the detector has been given."""
+    seen = []
 
     def measuring(histories, detector):
-        sizes.extend(len(history.values) for history in histories)
+        seen.extend(len(history.values) for history in histories)
         return detect(histories, detector)
 
     monkeypatch.setattr(stretches, "detect", measuring)
+    return seen
+
+
+def test_a_new_point_loads_only_the_tail_and_gives_the_whole_history_s_alerts(team, sizes):
+    length = 4 * reach("default", Settings())
+    series = {f"s{seed}": eventful(seed, length + 60) for seed in range(5)}
+    team.history({name: values[:length] for name, values in series.items()})
+    sizes.clear()
     for first in range(length, length + 60, 6):
         team.history({name: values[first : first + 6] for name, values in series.items()}, first=first + 1)
     assert np.median(sizes) < 0.6 * length
     for name, values in series.items():
         assert stored(name, withdrawn=False) == spans(detect([as_history(values)])[0].changes)
+
+
+@pytest.mark.parametrize("lateness", [5, 90, 400])
+def test_late_results_load_as_much_more_as_they_are_late(team, sizes, lateness):
+    series = {f"s{seed}": eventful(seed, 1500) for seed in range(5)}
+    first, stop = 1500 - lateness - 20, 1500 - lateness
+    team.history({name: [*values[:first], *[None] * 20, *values[stop:]] for name, values in series.items()})
+    sizes.clear()
+    team.history({name: values[first:stop] for name, values in series.items()}, first=first + 1)
+    assert np.median(sizes) < 500 + lateness
+    for name, values in series.items():
+        assert stored(name, withdrawn=False) == spans(detect([as_history(values)])[0].changes)
+
+
+def test_a_branch_that_measures_its_upstream_s_commits_itself_is_not_analysed_again(team, sizes):
+    team.call("post", "branches/", {"name": "staging", "upstream": "main"})
+    team.history({"both": levels((40, 100)), "lately": [*[None] * 35, *levels((5, 100))]}, branch="staging")
+    team.history({"both": levels((30, 100)), "lately": levels((30, 100))})
+    sizes.clear()
+    team.upload({"both": 100, "lately": 100}, "c31")
+    batches.analyse_owed()
+    assert sizes == [31, 31, 31 + 5]
 
 
 def test_a_result_from_long_ago_is_still_analysed(team):
