@@ -29,7 +29,9 @@ def _analyse_around_failures(claim: Claim) -> None:
     """Halves a batch that fails until the series at fault stands alone, so that it stalls no other."""
     try:
         if claim.earlier_attempts >= MOST_ATTEMPTS:
-            raise RuntimeError(f"its analysis was cut short {MOST_ATTEMPTS} times in a row, perhaps for lack of memory")
+            raise RuntimeError(
+                f"its analysis was cut short {MOST_ATTEMPTS} times in a row: it hung, or ran out of memory"
+            )
         analyse(claim)
     except Exception as error:
         if is_outage(error):

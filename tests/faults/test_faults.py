@@ -27,31 +27,39 @@ def test_faults_under_load_lose_nothing_double_nothing_and_change_no_answer():
 
 
 FRAGILE_SHERIFF = """
+import faulthandler
 import os
-import alerts.detection
+import time
+import alerts.detection.default
 from sheriff.cli import main
 
 def fragile(histories, detector, detect=alerts.detection.detect):
     first_values = {history.values[0] for history in histories}
     if 9 in first_values:
         os.kill(os.getpid(), 9)
+    if 7 in first_values:
+        time.sleep(1000)
     if 13 in first_values:
         raise ArithmeticError("unlucky")
     return detect(histories, detector)
 
-alerts.detection.detect = fragile
+def impatient(seconds, wait=faulthandler.dump_traceback_later, **options):
+    wait(seconds / 40, **options)
+
+alerts.detection.detect, faulthandler.dump_traceback_later = fragile, impatient
 main()
 """
 
 
-def test_a_series_that_fails_the_detector_or_kills_the_worker_stalls_no_other(service):
+def test_a_series_that_fails_the_detector_or_hangs_or_kills_the_worker_stalls_no_other(service):
     service.program = (sys.executable, "-c", FRAGILE_SHERIFF)
     client = service.start().client("web")
     step = levels((30, 100), (20, 110))
-    series = {"a": step, "fails": [13] * 50, "kills": [9] * 50, "z": step}
+    series = {"a": step, "fails": [13] * 50, "hangs": [7] * 50, "kills": [9] * 50, "z": step}
     rows = [f"c{n},{name},{value}" for name, values in series.items() for n, value in enumerate(values)]
     client.post("results/?branch=main", content="\n".join(["revision,benchmark,value", *rows])).raise_for_status()
     service.settle(client)
     assert sorted(alert["name"] for alert in client.get("alerts/").json()["results"]) == ["a", "z"]
     errors = {each["name"]: each["error"] for each in client.get("series/").json()["results"]}
-    assert errors["fails"] == "ArithmeticError: unlucky" and "cut short 6 times" in errors["kills"]
+    assert errors["fails"] == "ArithmeticError: unlucky"
+    assert "cut short 6 times" in errors["kills"] and "cut short 6 times" in errors["hangs"]
