@@ -5,11 +5,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from django.db.models import Count
+
 from alerts.log import log_by_machine
 from alerts.models import Alert, Cause, Summary
 from ingest import bulk
 from ingest.lineage import OFF_BRANCH, Lineage
 from ingest.models import Revision
+
+PLACE = ("kind", "cause", "previous_revision_id", "revision_id")
 
 
 class Range(NamedTuple):
@@ -27,8 +31,10 @@ class Range(NamedTuple):
         return self._replace(first=max(self.first, other.first), last=min(self.last, other.last))
 
 
-class Member(NamedTuple):
-    alert_id: int
+class Members(NamedTuple):
+    """The alerts of one summary that are alike, since a flood has thousands."""
+
+    number: int
     range: Range
     decided: bool
 
@@ -53,8 +59,8 @@ def regroup(lineage: Lineage, new: Sequence[Alert], stirred: set[int]) -> set[in
         return set()
     groups, strays = _load_groups(lineage, stirred)
     arrivals: dict[Range, list[Alert | int]] = defaultdict(list)
-    for stray in strays:
-        arrivals[stray.range].append(stray.alert_id)
+    for range_, alert_id in strays:
+        arrivals[range_].append(alert_id)
     for alert in new:
         arrivals[_range(lineage, alert.kind, alert.cause, alert.previous_revision_id, alert.revision_id)].append(alert)
     # Narrow ranges go first, so that a wide one joins a summary instead of starting a vague one.
@@ -75,36 +81,44 @@ def _range(lineage: Lineage, kind: str, cause: str, previous_id: int, revision_i
     return Range(kind, cause, min(lineage.rank(previous_id) + 1, last), last)
 
 
-def _load_groups(lineage: Lineage, stirred: set[int]) -> tuple[list[Group], list[Member]]:
-    """The branch's summaries, oldest first, and the alerts that no longer fit theirs."""
-    place = ("kind", "cause", "previous_revision_id", "revision_id")
+def _load_groups(lineage: Lineage, stirred: set[int]) -> tuple[list[Group], list[tuple[Range, int]]]:
+    """The branch's summaries, oldest first, and the ranges and ids of the alerts that no longer fit theirs."""
     members, inhabited = defaultdict(list), set()
-    for row in (
-        Alert.objects.live().filter(summary__any=stirred).values_list("summary_id", "id", "decided", "placed", *place)
-    ):
-        inhabited.add(row[0])
-        if not row[3] and (range_ := _range(lineage, *row[4:])).last != OFF_BRANCH:
-            members[row[0]].append(Member(row[1], range_, row[2]))
-    groups, strays = [], []
+    alike = Alert.objects.live().filter(summary__any=stirred).values_list("summary_id", "decided", "placed", *PLACE)
+    for summary_id, decided, placed, *place, count in alike.annotate(Count("id")):
+        inhabited.add(summary_id)
+        if not placed and (range_ := _range(lineage, *place)).last != OFF_BRANCH:
+            members[summary_id].append(Members(count, range_, decided))
+    groups, outgrown = [], {}
     summaries = lineage.branch.summaries.filter(merged_into=None).order_by("id")
-    for row in summaries.values_list("id", "touched", "withdrawn", *place):
+    for row in summaries.values_list("id", "touched", "withdrawn", *PLACE):
         stored = _range(lineage, *row[3:])
         group = Group(row[0], stored, stored, row[1])
         if own := members.get(row[0]):
             group.range, group.is_changed = _common_range(own, stored), True
-            strays += [member for member in own if not member.decided and not member.range.meets(group.range)]
+            if any(not each.decided and not each.range.meets(group.range) for each in own):
+                outgrown[row[0]] = group.range
         is_live = row[0] in inhabited if row[0] in stirred else not row[2]
         if is_live and group.range.last != OFF_BRANCH:
             groups.append(group)
-    return groups, strays
+    return groups, _strays(lineage, outgrown) if outgrown else []
 
 
-def _common_range(members: list[Member], stored: Range) -> Range:
+def _strays(lineage: Lineage, summary_ranges: dict[int, Range]) -> list[tuple[Range, int]]:
+    free = Alert.objects.live().filter(summary__any=summary_ranges, decided=False, placed=False).order_by("id")
+    return [
+        (range_, id)
+        for id, summary_id, *place in free.values_list("id", "summary_id", *PLACE)
+        if (range_ := _range(lineage, *place)).last != OFF_BRANCH and not range_.meets(summary_ranges[summary_id])
+    ]
+
+
+def _common_range(members: list[Members], stored: Range) -> Range:
     """The range that suits the most triaged alerts, then the most alerts, then the summary's old place."""
     support: dict[Range, list[int]] = defaultdict(lambda: [0, 0])
-    for member in members:
-        support[member.range][0] += member.decided
-        support[member.range][1] += 1
+    for each in members:
+        support[each.range][0] += each.number * each.decided
+        support[each.range][1] += each.number
 
     def merit(spot: Range) -> tuple[int, int, bool]:
         backers = [counts for range_, counts in support.items() if range_.meets(spot)]
