@@ -1,18 +1,17 @@
-"""Stores an A/B test that was run elsewhere, and makes its report. SciPy is loaded only when one is touched."""
+"""Stores an A/B test that was run elsewhere, and makes its report."""
 
 import hashlib
 import zlib
-from typing import TYPE_CHECKING
 
+from abtests.experiments.analysis import Analysis, analyse
+from abtests.experiments.model import Experiment
 from abtests.models import UploadedExperiment
+from abtests.reports import wording
 from alerts.log import log
 from alerts.triage.lookup import alerts_of
 from ingest.errors import InputError, TooLargeError
 from ingest.formats import limits
 from ingest.models import Project
-
-if TYPE_CHECKING:
-    from abtests.experiments.analysis import Analysis
 
 MAX_BYTES = 50_000_000  # Unpacked: some 300,000 runs.
 MAX_PAIRINGS = 250_000  # Arms times benchmarks, each of which is a row of the report.
@@ -23,9 +22,6 @@ def store_experiment(
     project: Project, actor: str, body: bytes, alert_id: int | None
 ) -> tuple[UploadedExperiment, bool]:
     """Returns whether it is new. The same runs and settings are stored once, and may be linked to more alerts."""
-    from abtests.experiments.analysis import analyse
-    from abtests.experiments.model import Experiment
-    from abtests.reports import wording
 
     experiment = Experiment.from_json(_unpacked(body), "The body")
     arms, cases = {run.arm for run in experiment.runs}, {run.case for run in experiment.runs}
@@ -35,12 +31,11 @@ def store_experiment(
     analysis, document = analyse(experiment), experiment.to_json()
     if not analysis.comparisons:
         raise InputError("The experiment has no arm to compare with its baseline.")
-    outcomes = {wording.outcome(gate) for gate in analysis.gates}
     described = {
         "document": zlib.compress(document),
         "title": experiment.title.replace("\0", "")[: limits.MAX_LABEL_LENGTH].strip() or "Untitled",
         "tally": wording.tally(analysis),
-        "outcome": "fail" if "FAIL" in outcomes else "cannot_tell" if "CANNOT TELL" in outcomes else "pass",
+        "outcome": analysis.outcome,
         "uploader": actor,
     }
     with project.locked():
@@ -66,9 +61,7 @@ def _unpacked(body: bytes) -> bytes:
     return document
 
 
-def analysis_of(stored: UploadedExperiment) -> "Analysis":
-    from abtests.experiments.analysis import analyse
-    from abtests.experiments.model import Experiment
+def analysis_of(stored: UploadedExperiment) -> Analysis:
 
     return analyse(Experiment.from_json(zlib.decompress(stored.document)))
 

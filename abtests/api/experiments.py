@@ -10,6 +10,7 @@ from rest_framework.response import Response
 
 from abtests.api.comparisons import GateBody
 from abtests.models import UploadedExperiment
+from abtests.reports.data import as_data
 from abtests.uploaded import MAX_BYTES, analysis_of, delete_experiment, store_experiment
 from ingest.api import fields
 from ingest.api.base import ProjectView
@@ -68,7 +69,6 @@ class ExperimentDetail(ProjectView):
     serializer_class = ExperimentReport
 
     def get(self, request: Request, id: int, **_: Any) -> Response:
-        from abtests.reports.data import as_data
 
         stored = get_object_or_404(self.project.experiments, id=id)
         return Response(ExperimentBody(stored).data | as_data(analysis_of(stored)))

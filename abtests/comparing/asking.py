@@ -5,6 +5,7 @@ from typing import Any
 from rest_framework import serializers
 
 from abtests.comparing.bases import find_base
+from abtests.comparing.compare import compare
 from abtests.comparing.model import VERDICTS, Report
 from abtests.comparing.places import find_place
 from ingest.api import fields
@@ -28,7 +29,6 @@ class CompareQuery(RowFilter):
 
 def compare_named(project: Project, query: dict[str, Any]) -> Report:
     """Answers a valid CompareQuery."""
-    from abtests.comparing.compare import compare
 
     has_base = bool(query.get("base"))
     new = find_place(project, query["new"], "new", query.get("new_branch", ""))

@@ -1,4 +1,4 @@
-"""Holds each series of a revision against the base. Importing this loads SciPy."""
+"""Holds each series of a revision against the base."""
 
 import math
 from collections import defaultdict

@@ -5,15 +5,14 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import NamedTuple
 
 from abtests.comparing.places import Place
+from abtests.stats.against_history import Judgement
+from abtests.stats.gates import Outcome
 from alerts.detection.model import Threshold, percent_change
 from alerts.detection.thresholds import passes
 from ingest.models import Series
-
-if TYPE_CHECKING:  # It imports SciPy.
-    from abtests.stats.against_history import Judgement
 
 # In the order of a report, with the words for each.
 VERDICTS = {
@@ -28,8 +27,6 @@ VERDICTS = {
 }
 DEFAULT_THRESHOLD = Threshold()
 RANKS = {verdict: rank for rank, verdict in enumerate(VERDICTS)}
-
-Outcome = Literal["pass", "fail", "cannot_tell"]
 
 
 class FileRuns(NamedTuple):
@@ -59,7 +56,7 @@ class Row:
     new_series_id: int | None = None
     base: float | None = None  # Medians.
     new: float | None = None
-    judgement: "Judgement | None" = None
+    judgement: Judgement | None = None
     note: str = ""  # Each {} in it stands for one of `named`, which are users' text.
     named: tuple[str, ...] = ()
     is_gap: bool = False  # It should have been judged and could not be, so a check cannot pass.

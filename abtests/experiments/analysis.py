@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from abtests.experiments import pairing
 from abtests.experiments.model import NULL_ARM, Experiment, Settings
 from abtests.stats.comparisons import Comparison, worst_first
-from abtests.stats.gates import Flaw, Gate, keep_gates, regression_gate
+from abtests.stats.gates import Flaw, Gate, Outcome, keep_gates, regression_gate
 from abtests.stats.verdicts import ALPHA, Rules, compare_paired, least_pairs_for_ranks
 
 
@@ -22,6 +22,11 @@ class Analysis:
     paired: bool = True
     looks: int = 1
     arms: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def outcome(self) -> Outcome:
+        outcomes = {gate.outcome for gate in self.gates}
+        return "fail" if "fail" in outcomes else "cannot_tell" if "cannot_tell" in outcomes else "pass"
 
 
 def analyse(experiment: Experiment) -> Analysis:

@@ -8,9 +8,11 @@ from django.utils import timezone
 
 from abtests.comparing import wording
 from abtests.comparing.bases import Base, find_base, nearest_known
+from abtests.comparing.compare import compare
 from abtests.comparing.model import FileRuns, Report
 from abtests.comparing.places import Place, find_place
 from abtests.models import Check, PullRequest
+from abtests.pulls.base_files import read_base_files
 from abtests.pulls.chore import publishing
 from abtests.pulls.evidence import with_reruns
 from abtests.pulls.freshness import stamp_of, watch
@@ -38,7 +40,6 @@ def run_check(
     **question: Any,
 ) -> Answer:
     """`question` has fields of a Check. `parameters` say how to read the base's `files`."""
-    from abtests.pulls.base_files import read_base_files
 
     if files and question.get("base"):
         raise InputError("base: give a base or its files, not both")
@@ -97,7 +98,6 @@ def _find_base(check: Check, new: Place) -> Base:
 
 
 def report_of(check: Check, new: Place | None = None, base: Base | None = None) -> Report:
-    from abtests.comparing.compare import compare
 
     new = new or Place(check.pull.branch, check.revision)
     files = [FileRuns(*each) for job in check.base_files for each in job]

@@ -4,6 +4,8 @@ from dataclasses import replace
 
 from abtests.comparing.model import Report, Row, worst_first
 from abtests.models import Evidence, Verdict
+from abtests.stats import verdicts
+from abtests.stats.against_history import Judgement
 from alerts.detection.thresholds import passes
 from alerts.wording import counted
 from ingest.formats import units
@@ -25,8 +27,6 @@ def with_reruns(report: Report) -> Report:
 
 
 def _apply(row: Row, evidence: Evidence) -> None:
-    from abtests.stats import verdicts
-    from abtests.stats.against_history import Judgement
 
     pairs = counted(evidence.pairs, "pair")
     if evidence.verdict == Verdict.CANNOT_TELL or evidence.before is None or evidence.after is None:

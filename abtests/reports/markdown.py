@@ -5,12 +5,12 @@ from collections.abc import Iterable
 
 from abtests.experiments.analysis import Analysis
 from abtests.reports import wording
-from ingest.formats.source import visible
+from alerts.markup import inert
 
 # An underscore within a word is not markup, and benchmark names are full of them.
 MARKUP = re.compile(r"[\\`*\[\]|~$#]|(?<![^\W_])_|_(?![^\W_])")
-# Entities, and a word joiner that keeps mentions and addresses from becoming links.
-ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "@": "@&#8288;"})
+ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
+LONGEST_TEXT = 10_000
 USERS_COLUMNS = {"Arm", "Benchmark", "Metric", "Baseline", "New"}
 
 
@@ -34,7 +34,7 @@ def render_markdown(analysis: Analysis) -> str:
 
 
 def escape(text: str) -> str:
-    return MARKUP.sub(r"\\\g<0>", visible(text)).translate(ENTITIES).replace("://", ":&#8288;//")
+    return MARKUP.sub(r"\\\g<0>", inert(text, LONGEST_TEXT)).translate(ENTITIES)
 
 
 def _row(cells: Iterable[str]) -> str:

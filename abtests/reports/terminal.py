@@ -4,7 +4,7 @@ import click
 
 from abtests.experiments.analysis import Analysis
 from abtests.reports import wording
-from ingest.formats.source import visible
+from ingest.formats.display import visible
 
 COLOURS = {
     "worse": "red",

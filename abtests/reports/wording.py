@@ -113,7 +113,7 @@ def tally(analysis: Analysis) -> str:
 
 
 def outcome(gate: Gate) -> str:
-    return "FAIL" if gate.failures else "CANNOT TELL" if gate.doubts else "PASS"
+    return gate.outcome.replace("_", " ").upper()
 
 
 def reasons(gate: Gate) -> list[str]:

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
-from scipy.special import stdtr, stdtrit
 
-from abtests.stats.estimates import Flags
+from abtests.stats.arrays import Flags, Floats, Ints, finite_or_none
 from abtests.stats.noise import DEGREES_PER_JUMP, Noise, at, count, padded, stray_limits, usual_noise
+from abtests.stats.student import critical_t, two_sided_p
 from abtests.stats.verdicts import ALPHA, Verdict, holm
-from alerts.detection.model import Floats, Ints, Threshold
+from alerts.detection.model import Threshold
 from alerts.detection.profiles import FEWEST
 from alerts.detection.thresholds import ROUNDING, least, raised_for_noise
 
@@ -92,13 +92,13 @@ def judge(rows: Sequence[Sides]) -> list[Judgement]:
     variance = noise.deviation**2
     new_error = variance / after.runs + after.gap**2  # Two runs that disagree prove nothing, whatever their mean.
     error = np.sqrt(new_error + variance / before.runs + before.gap**2)
-    margin, p = stdtrit(noise.degrees, 1 - ALPHA / 2) * error, _p(change, error, noise.degrees)
+    margin, p = critical_t(noise.degrees, ALPHA) * error, two_sided_p(change, error, noise.degrees)
     low, high = (np.where(is_log, level * np.expm1(bound), bound) for bound in (change - margin, change + margin))
 
     # Where the level held, the runs before the base know it better than the base alone. The base must still agree.
     offsets = scaled(earlier) - origin[:, None]
     shift, runs, is_steady = _steadied(offsets, before.runs, noise.deviation)
-    steadied_p = _p(change - shift, np.sqrt(new_error + variance / runs), noise.degrees)
+    steadied_p = two_sided_p(change - shift, np.sqrt(new_error + variance / runs), noise.degrees)
     is_significant = holm(np.where(is_steady & (p < ALPHA), steadied_p, p), BY_LUCK)
     slack = ROUNDING * np.abs(level)
     is_large = (size > slack) & (size >= smallest - slack)
@@ -129,7 +129,7 @@ def judge(rows: Sequence[Sides]) -> list[Judgement]:
         np.where(is_same, "", doubt).tolist(),
         level.tolist(),
         new_level.tolist(),
-        *map(_finite, (low, high, p, noise.deviation * unit)),
+        *map(finite_or_none, (low, high, p, noise.deviation * unit)),
         thresholds,
     )
     return list(map(Judgement._make, zip(*columns, strict=True)))
@@ -160,11 +160,3 @@ def _steadied(offsets: Floats, base_runs: Ints, deviation: Floats) -> tuple[Floa
     steps = older_sums / older_runs - (total - older_sums) / (runs - older_runs)
     errors = deviation[:, None] * np.sqrt(1 / older_runs + 1 / (runs - older_runs))
     return (total / runs)[:, 0], runs[:, 0], ~np.any(np.abs(steps) > STEADY * errors, axis=1)
-
-
-def _p(change: Floats, error: Floats, degrees: Floats) -> Floats:
-    return 2 * stdtr(degrees, -np.abs(np.where((change == 0) & (error == 0), 0, change / error)))
-
-
-def _finite(values: Floats) -> list[float | None]:
-    return [value if math.isfinite(value) else None for value in values.tolist()]

@@ -13,8 +13,8 @@ from statistics import NormalDist, median_low
 from typing import Literal, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from abtests.stats.arrays import Flags
 from abtests.stats.culprit_choice import most_telling
 from abtests.stats.culprit_posterior import Explanation, Posterior
 
@@ -214,7 +214,7 @@ class _Evidence:
         """That each of the spans has a step."""
         return min(1.0, float(self.probabilities @ self._has_steps_in(spans)))
 
-    def _has_steps_in(self, spans: Sequence[tuple[int, int]]) -> NDArray[np.bool_]:
+    def _has_steps_in(self, spans: Sequence[tuple[int, int]]) -> Flags:
         return np.all([self.has_step[:, low : high + 1].any(axis=1) for low, high in spans], axis=0)
 
     def _chance_of_no_difference(self) -> float:

@@ -5,7 +5,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from abtests.stats.culprit_posterior import Explanation, Floats, Integers, Posterior
+from abtests.stats.arrays import Floats, Ints
+from abtests.stats.culprit_posterior import Explanation, Posterior
 
 RIVALS = 16  # How many explanations a run is asked to tell apart.
 # Three-point Gauss-Hermite quadrature over the outcomes of a run.
@@ -39,7 +40,7 @@ def most_telling(
     return chosen[:count]
 
 
-def _information(posterior: Posterior, explanations: Sequence[Explanation], commits: Integers) -> Floats:
+def _information(posterior: Posterior, explanations: Sequence[Explanation], commits: Ints) -> Floats:
     """The mutual information between a run's value and the explanation.
 
     An untried commit inside a gap with a step splits the explanation in two: the step is up to it, or after it.

@@ -12,10 +12,9 @@ from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
-Integers = NDArray[np.int64]
+from abtests.stats.arrays import Floats, Ints
+
 Effect = tuple[int, int]  # Its column, and an index into VARIANCES.
 
 STEP, OUTLIER, SHIFT = range(3)
@@ -40,7 +39,7 @@ class Explanation(NamedTuple):
     gaps: tuple[int, ...]  # Gap g lies between the g-th measured commit and the next.
     probability: float
     drift: int
-    effects: Integers
+    effects: Ints
     variances: Floats
 
 
@@ -53,21 +52,21 @@ class _Level(NamedTuple):
     """All the sets of equally many effects that were weighed. The fields but `scores` are as in _Beam."""
 
     scores: Floats  # Log probabilities, up to a constant.
-    step_key: Integers
-    drift: Integers
-    effects: Integers
-    sizes: Integers
+    step_key: Ints
+    drift: Ints
+    effects: Ints
+    sizes: Ints
 
 
 @dataclass(frozen=True)
 class _Beam:
     """Sets of equally many effects, a row each, with the part of the regression that they leave unexplained."""
 
-    drift: Integers
-    effects: Integers
-    sizes: Integers  # Indexes into VARIANCES.
-    key: Integers  # Sums of random numbers, which tell sets apart whatever order they grew in.
-    step_key: Integers
+    drift: Ints
+    effects: Ints
+    sizes: Ints  # Indexes into VARIANCES.
+    key: Ints  # Sums of random numbers, which tell sets apart whatever order they grew in.
+    step_key: Ints
     weight: Floats  # The log probability, but for the term of `squares`.
     squares: Floats
     factor: Floats  # Rows of a Cholesky factor, one per effect.
@@ -78,7 +77,7 @@ class _Beam:
 class Posterior:
     """Given runs in the order that they were made: each one's commit, value and machine, as numbers."""
 
-    def __init__(self, commits: Integers, values: Floats, machines: Integers) -> None:
+    def __init__(self, commits: Ints, values: Floats, machines: Ints) -> None:
         self.measured, place = np.unique(commits, return_inverse=True)
         self.gaps, self.runs = len(self.measured) - 1, len(values)
         self.freedom = self.runs - len(np.unique(machines))
@@ -165,7 +164,7 @@ class Posterior:
     def _score(self, weight: Floats, squares: Floats) -> Floats:
         return weight - self.freedom / 2 * np.log(np.maximum(squares, 0) + self.least_squares)
 
-    def _prior_odds(self, effects: Integers) -> Floats:
+    def _prior_odds(self, effects: Ints) -> Floats:
         """For each set, the log odds of each further effect."""
         steps, outliers, shifts = ((self.kinds[effects] == kind).sum(axis=1) for kind in (STEP, OUTLIER, SHIFT))
         odds = [np.where(steps, FURTHER_STEP_ODDS * (steps + 1), FIRST_STEP_ODDS)]
@@ -176,7 +175,7 @@ class Posterior:
         np.put_along_axis(by_effect, effects, -np.inf, axis=1)
         return by_effect
 
-    def _grow(self, beam: _Beam, keys: Integers, width: int, only: Effect | None = None) -> tuple[_Beam, _Level]:
+    def _grow(self, beam: _Beam, keys: Ints, width: int, only: Effect | None = None) -> tuple[_Beam, _Level]:
         """The probable sets of one more effect: those to grow further, and all of them, best first."""
         spread = 1 + np.maximum(beam.norm, 0)[:, :, None] * VARIANCES
         squares = beam.squares[:, None, None] - beam.overlap[:, :, None] ** 2 * VARIANCES / spread
@@ -234,7 +233,7 @@ class Posterior:
         return explanations
 
 
-def _without_level(data: Floats, machines: Integers, drift: float) -> tuple[Floats, Floats, float, float]:
+def _without_level(data: Floats, machines: Ints, drift: float) -> tuple[Floats, Floats, float, float]:
     """Takes each machine's wandering level out of `data`, whose last row is the next run.
 
     Gives the products of the other rows' columns, the last row less its forecast, that forecast's variance, and the
@@ -251,7 +250,7 @@ def _without_level(data: Floats, machines: Integers, drift: float) -> tuple[Floa
     return white[:-1].T @ white[:-1], white[-1] * scales[-1], scales[-1] ** 2, -np.log(scales[:-1]).sum()
 
 
-def _rank_among_equals(keys: Integers) -> Integers:
+def _rank_among_equals(keys: Ints) -> Ints:
     order = np.argsort(keys, kind="stable")
     ranks = np.empty_like(order)
     ranks[order] = np.arange(len(keys)) - keys[order].searchsorted(keys[order])

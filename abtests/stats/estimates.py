@@ -8,13 +8,13 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import stdtr, stdtrit
 
-from abtests.stats.wilcoxon import Floats, signed_rank
+from abtests.stats.arrays import Flags, Floats
+from abtests.stats.student import critical_t, two_sided_p
+from abtests.stats.wilcoxon import signed_rank
 
 Test = Literal["log-t", "t", "wilcoxon"]
 Samples = Sequence[Sequence[float]]  # A row per benchmark. Rows may differ in length; the values are finite.
-Flags = NDArray[np.bool_]
 
 
 @dataclass(frozen=True)
@@ -122,14 +122,13 @@ def _divisors(base: Samples, has_ratios: Flags) -> Floats:
 
 
 def _student(change: Floats, error: Floats, degrees: Floats, count: Floats, scale: _Scale, alpha: float) -> Estimates:
-    margin = stdtrit(degrees, 1 - alpha / 2) * error
-    t = np.where((change == 0) & (error == 0), 0, change / error)
+    margin = critical_t(degrees, alpha) * error
     return Estimates(
         count=count,
         percent=scale.percent(change),
         low=scale.percent(change - margin),
         high=scale.percent(change + margin),
-        p=2 * stdtr(degrees, -np.abs(t)),
+        p=two_sided_p(change, error, degrees),
         least_p=np.zeros(len(count)),
         confidence=np.where(np.isnan(margin), 0, 1 - alpha),
         spread=100 * error * np.sqrt(count) / scale.divisor,

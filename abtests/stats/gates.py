@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from abtests.stats.comparisons import Comparison
 from abtests.stats.verdicts import ALPHA
@@ -13,6 +13,8 @@ LEAST_PAIRS_TO_KEEP = 5
 # Costs may not get worse at all, and are no reason to keep a change. Other metrics may trade a little for a gain.
 COSTS = frozenset({"rss_mb", "p99_ms", "average_memory", "peak_memory"})
 TRADE_PERCENT = 3.0
+
+Outcome = Literal["pass", "fail", "cannot_tell"]
 
 
 class Flaw(NamedTuple):
@@ -36,6 +38,10 @@ class Gate:
     @property
     def reasons(self) -> tuple[str, ...]:
         return self.failures + self.doubts
+
+    @property
+    def outcome(self) -> Outcome:
+        return "fail" if self.failures else "cannot_tell" if self.doubts else "pass"
 
 
 def regression_gate(comparisons: Sequence[Comparison], gaps: Sequence[Flaw] = (), *, strict: bool = False) -> Gate:

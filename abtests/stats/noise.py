@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from alerts.detection.model import Floats, Ints
+from abtests.stats.arrays import Floats, Ints
 from alerts.detection.robust import SIGMA_PER_MEAN_JUMP
 
 FEWEST_JUMPS = 3

@@ -4,13 +4,14 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from statistics import NormalDist
 from typing import Literal, NamedTuple
 
 import numpy as np
-from scipy.special import ndtri, stdtrit
 
-from abtests.stats.estimates import Estimates, Flags, Samples, Test, estimate_paired, estimate_unpaired
-from abtests.stats.wilcoxon import Floats
+from abtests.stats.arrays import Flags, Floats, finite_or_none
+from abtests.stats.estimates import Estimates, Samples, Test, estimate_paired, estimate_unpaired
+from abtests.stats.student import critical_t
 
 Verdict = Literal["better", "worse", "same", "inconclusive"]
 
@@ -92,10 +93,10 @@ def _judge(
     columns = (
         verdicts.tolist(),
         found.count.astype(int).tolist(),
-        *map(_finite, (found.percent, found.low, found.high, found.p)),
+        *map(finite_or_none, (found.percent, found.low, found.high, found.p)),
         found.confidence.tolist(),
         significant.tolist(),
-        [count and int(count) for count in _finite(needed)],
+        [count and int(count) for count in finite_or_none(needed)],
     )
     return list(map(Change._make, zip(*columns, strict=True)))
 
@@ -116,10 +117,6 @@ def _pairs_needed(found: Estimates, threshold: float, alpha: float, tested: int)
 
 def _pairs_for(margin: Floats, alpha: float) -> Floats:
     """The pairs that shrink an interval's half-width to `margin` standard deviations."""
-    counts = np.arange(2, 201)
-    reached = np.searchsorted(-stdtrit(counts - 1, 1 - alpha / 2) / np.sqrt(counts), -margin)
-    return np.where(reached < len(counts), reached + 2, np.ceil((ndtri(1 - alpha / 2) / margin) ** 2) + 2)
-
-
-def _finite(values: Floats) -> list[float | None]:
-    return [value if math.isfinite(value) else None for value in values.tolist()]
+    counts = np.arange(2.0, 201)
+    reached = np.searchsorted(-critical_t(counts - 1, alpha) / np.sqrt(counts), -margin)
+    return np.where(reached < len(counts), reached + 2, np.ceil((NormalDist().inv_cdf(alpha / 2) / margin) ** 2) + 2)

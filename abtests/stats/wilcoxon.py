@@ -6,16 +6,16 @@ SciPy's `wilcoxon` gives no estimate or interval, and treats ties and zeros diff
 import math
 from collections.abc import Sequence
 from functools import cache
-from statistics import median
+from statistics import NormalDist, median
 from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import ndtr, ndtri
+
+from abtests.stats.arrays import Floats
 
 Alternative = Literal["two-sided", "less", "greater"]
 Transform = Literal["raw", "log", "normalize"]
-Floats = NDArray[np.float64]
 
 EXACT_BELOW = 50
 
@@ -91,6 +91,10 @@ def _index_pairs(n: int) -> tuple[NDArray[np.intp], ...]:
     return np.triu_indices(n)
 
 
+def _p(less: float, greater: float, alternative: Alternative) -> float:
+    return {"less": less, "greater": greater, "two-sided": min(1.0, 2 * min(less, greater))}[alternative]
+
+
 def _exact(d: Floats, alternative: Alternative, alpha: float) -> SignedRank:
     n, tails = len(d), 2 if alternative == "two-sided" else 1
     first, second = _index_pairs(n)
@@ -98,7 +102,7 @@ def _exact(d: Floats, alternative: Alternative, alpha: float) -> SignedRank:
     count = len(averages)
     positive_ranks = count - int(averages.searchsorted(0))  # Tukey: the rank sum counts the positive averages.
     less, greater = rank_sum_cdf(positive_ranks, n), rank_sum_cdf(count - positive_ranks, n)
-    p = {"less": less, "greater": greater, "two-sided": min(1.0, 2 * min(less, greater))}[alternative]
+    p = _p(less, greater, alternative)
     k = max(1, rank_sum_quantile(alpha / tails, n))
     middle = (averages[(count - 1) // 2] + averages[count // 2]) / 2
     return SignedRank(middle, averages[k - 1], averages[count - k], p, 1 - tails * rank_sum_cdf(k - 1, n))
@@ -121,7 +125,8 @@ def _approximate(d: Floats, alternative: Alternative, alpha: float) -> SignedRan
     from scipy.optimize import brentq  # Slow to import, and only ties or long runs need it.
 
     z = _z(d, alternative)
-    p = float({"less": ndtr(z), "greater": ndtr(-z), "two-sided": 2 * ndtr(-abs(z))}[alternative])
+    less, greater = math.erfc(-z / math.sqrt(2)) / 2, math.erfc(z / math.sqrt(2)) / 2
+    p = _p(less, greater, alternative)
     least, most = float(d.min()), float(d.max())
     if least == most:
         return SignedRank(least, math.nan, math.nan, p, 0.0)
@@ -131,12 +136,12 @@ def _approximate(d: Floats, alternative: Alternative, alpha: float) -> SignedRan
         return brentq(lambda shift: _z(d - shift, correction) - target, least, most, xtol=1e-4)
 
     reach = {"greater": z_least, "less": -z_most, "two-sided": min(z_least, -z_most)}[alternative]
-    while alpha < 1 and reach < ndtri(1 - alpha / 2):
+    while alpha < 1 and reach < NormalDist().inv_cdf(1 - alpha / 2):
         alpha *= 2
     estimate = shift_where(0, None)
     if alpha >= 1:
         return SignedRank(estimate, float(np.median(d)), float(np.median(d)), p, 0.0)
-    quantile = ndtri(1 - alpha / 2 if alternative == "two-sided" else 1 - alpha)
+    quantile = NormalDist().inv_cdf(1 - alpha / 2 if alternative == "two-sided" else 1 - alpha)
     low = -math.inf if alternative == "less" else shift_where(quantile, alternative)
     high = math.inf if alternative == "greater" else shift_where(-quantile, alternative)
     return SignedRank(estimate, low, high, p, 1 - alpha)

@@ -5,12 +5,12 @@ from django.http import HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
 
+from abtests.reports import wording
 from abtests.uploaded import analysis_of, delete_experiment
 from ingest.access import ProjectRequest, project_page
 from ingest.pages import form_action
 
 ROWS_PER_PAGE, TESTS_PER_PAGE, MOST_GATES, MOST_WARNINGS = 100, 50, 20, 50
-OUTCOMES = {"PASS": "pass", "FAIL": "fail", "CANNOT TELL": "cannot_tell"}
 
 
 @project_page()
@@ -22,7 +22,6 @@ def experiment_list(request: ProjectRequest) -> HttpResponse:
 
 @project_page()
 def experiment(request: ProjectRequest, id: int) -> HttpResponse:
-    from abtests.reports import wording
 
     stored = get_object_or_404(request.project.experiments, id=id)
     analysis = analysis_of(stored)
@@ -33,7 +32,7 @@ def experiment(request: ProjectRequest, id: int) -> HttpResponse:
         "experiment": stored,
         "analysis": analysis,
         "method": wording.method(analysis),
-        "gates": [(gate.name, OUTCOMES[wording.outcome(gate)], wording.reasons(gate)) for gate in gates[:MOST_GATES]],
+        "gates": [(gate.name, gate.outcome, wording.reasons(gate)) for gate in gates[:MOST_GATES]],
         "more_gates": len(gates[MOST_GATES:]),
         "warnings": analysis.warnings[:MOST_WARNINGS],
         "more_warnings": len(analysis.warnings[MOST_WARNINGS:]),

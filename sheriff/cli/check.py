@@ -16,7 +16,6 @@ from sheriff.client.files import packed
 from sheriff.client.origin import find_origin
 from sheriff.client.terminal import warn
 
-STATUSES = {"pass": exits.FINE, "fail": exits.REGRESSION, "cannot_tell": exits.CANNOT_TELL}
 TARGET_VARIABLES = (
     *("GITHUB_BASE_REF", "CI_MERGE_REQUEST_TARGET_BRANCH_NAME", "CI_EXTERNAL_PULL_REQUEST_TARGET_BRANCH_NAME"),
     *("CHANGE_TARGET", "ghprbTargetBranch", "gitlabTargetBranch", "GERRIT_BRANCH"),
@@ -88,7 +87,7 @@ def command(
     for warning in answer["warnings"]:
         warn(warning)
     click.echo(json.dumps(answer) if as_json else answer["markdown"].rstrip().encode())
-    raise click.exceptions.Exit(STATUSES[answer["outcome"]])
+    raise click.exceptions.Exit(exits.BY_OUTCOME[answer["outcome"]])
 
 
 def _ancestors(repository: Repository, revision: str) -> list[str]:

@@ -6,6 +6,7 @@ FINE = 0
 REGRESSION = 1
 BAD_INPUT = 2
 CANNOT_TELL = 3
+BY_OUTCOME = {"pass": FINE, "fail": REGRESSION, "cannot_tell": CANNOT_TELL}
 
 
 class BadInput(click.ClickException):
