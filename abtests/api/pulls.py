@@ -8,6 +8,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from abtests.api.comparisons import ReportBody, ReportPage, report_page
+from abtests.api.fields import MembersText
 from abtests.comparing import data
 from abtests.comparing.asking import RowFilter
 from abtests.comparing.bases import MOST_ANCESTORS
@@ -86,6 +87,7 @@ class PullBody(serializers.ModelSerializer):
     revision = serializers.CharField(source="latest.revision.name")
     outcome = serializers.CharField(source="latest.outcome")
     headline = serializers.CharField(source="latest.headline")
+    error = MembersText()
 
     class Meta:
         model = PullRequest
@@ -93,12 +95,13 @@ class PullBody(serializers.ModelSerializer):
 
 
 class PullList(ProjectView):
-    pagination_class = Pages
+    serializer_class, pagination_class = PullBody, Pages
 
     @extend_schema(operation_id="pulls_list", responses=PullBody(many=True))
     def get(self, request: Request, **_: Any) -> Response:
         """The pull requests that have been checked, the latest first."""
-        return self.get_paginated_response(PullBody(self.paginate_queryset(pulls_of(self.project)), many=True).data)
+        page = self.paginate_queryset(pulls_of(self.project))
+        return self.get_paginated_response(self.get_serializer(page, many=True).data)
 
 
 class PushQuery(RowFilter):

@@ -9,6 +9,7 @@ from rest_framework import mixins, serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from abtests.api.fields import MembersText
 from abtests.execution.orders import Report
 from abtests.models import Evidence, Job, LogLine, Rerun, Trial
 from abtests.reruns import asking, stopping
@@ -22,6 +23,7 @@ from ingest.models import Role
 
 class RerunBody(serializers.ModelSerializer):
     suite = serializers.CharField(source="suite_name")
+    error = MembersText()
 
     class Meta:
         model = Rerun
@@ -51,7 +53,7 @@ class Reruns(mixins.ListModelMixin, ProjectView):
         """Starts a rerun for each suite. Asking again while one is under way gives that one."""
         plans = asking.plan(self.project, self.validated(asking.RerunWishes, request.data))
         reruns = asking.start(self.project, self.actor, plans)
-        return Response({"results": RerunBody(reruns, many=True).data, "next": None}, 201)
+        return Response({"results": self.get_serializer(reruns, many=True).data, "next": None}, 201)
 
 
 class CostBody(serializers.Serializer):
@@ -82,7 +84,7 @@ class RerunDetail(ProjectView):
     serializer_class = RerunBody
 
     def get(self, request: Request, id: int, **_: Any) -> Response:
-        return Response(RerunBody(get_object_or_404(self.project.reruns, id=id)).data)
+        return Response(self.get_serializer(get_object_or_404(self.project.reruns, id=id)).data)
 
     @extend_schema(request=RerunChanges)
     def patch(self, request: Request, id: int, **_: Any) -> Response:

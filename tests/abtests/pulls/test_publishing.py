@@ -1,6 +1,7 @@
 from datetime import timedelta
 
 import pytest
+from django.test import Client
 from django.utils import timezone
 
 from abtests.pulls.publishing import publish_owed
@@ -133,6 +134,9 @@ def test_a_token_that_may_only_comment_still_does(team, github):
     judge(team, 120)
     assert len(github.comments_on(12)) == 1
     assert "403" in team.list("pulls/")[0]["error"]
+    team.project.public = True
+    team.project.save()
+    assert Client().get("/api/v1/projects/web/pulls/").json()["results"][0]["error"] == ""
 
 
 def test_a_flood_of_long_and_hostile_names_fits_and_stays_text(team, github):

@@ -59,3 +59,6 @@ def test_the_public_sees_verdicts_but_no_output_and_no_buttons(lab, signed_in):
     for path in (f"reruns/{id}/", f"summaries/{lab.summary}/"):
         page = Client().get(f"/p/web/{path}").text
         assert "Failed" in page and "reruns/new/" not in page and "hush" not in page
+    for path in ("reruns/", f"reruns/{id}/"):
+        assert "does not build" in signed_in.get(f"/api/v1/projects/web/{path}").text
+        assert '"error":""' in Client().get(f"/api/v1/projects/web/{path}").text
