@@ -80,7 +80,13 @@ class Past:
         landed = Position.objects.filter(revision__any=ids, branch__pull_request=None, index__isnull=False)
         shared = set(landed.values_list("revision_id", flat=True))
         ids = [each for each in ids if each not in shared]
-        return changed_files(None, load_commits(ids)) if 0 < len(ids) <= MOST_COMMITS else None
+        if not 0 < len(ids) <= MOST_COMMITS:
+            return None
+        commits = load_commits(ids)
+        # Unless it is known to start at a branch, it may have earlier commits that change other files.
+        base = Position.objects.filter(revision__project=self.branch.project_id, revision__name=commits[0].first_parent)
+        is_whole = not commits[0].first_parent or base.filter(branch__pull_request=None).exists()
+        return changed_files(None, commits) if is_whole else None
 
     @cached_property
     def measured(self) -> dict[str, set[int]]:

@@ -58,6 +58,13 @@ def test_a_pull_request_is_filtered_by_all_its_files_and_never_sampled(ci, team)
     assert ci.plan(4, files=["docs/a"], **pull)["run"] == ["unit"]
 
 
+def test_a_pull_request_runs_while_its_first_commits_are_unknown(ci, team):
+    team.call("patch", "scheduling/", {"strategy": "skip-unless-changed(src)"})
+    ci.measure(1)
+    plan = ci.plan(3, files=["docs/a"], pull_request=3, branch="")
+    assert (plan["run"], reasons(plan)["unit"]) == (["unit"], "the changed files are unknown")
+
+
 def test_a_result_is_reused_from_another_branch_but_not_from_a_pull_request(ci, team):
     team.call("patch", "scheduling/", {"strategy": "reuse"})
     ci.measure(1, branch="staging")
