@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from datetime import datetime, timedelta
 from typing import Any
 
-from django.db.models import Exists, OuterRef, QuerySet, prefetch_related_objects
+from django.db.models import Exists, OuterRef, Q, QuerySet, prefetch_related_objects
 from django.utils import timezone
 from rest_framework import serializers
 
@@ -21,6 +21,7 @@ from ingest.models import PendingAnalysis, Project
 
 STILL_NEW = timedelta(days=7)
 LONGEST_ANALYSIS_WAIT = timedelta(minutes=2)
+MOST_TRIES, REST_AFTER_FAILURE = 3, timedelta(minutes=30)
 SEVERITIES = {"critical": 0, "subcritical": 1}
 
 
@@ -66,10 +67,12 @@ def _under_way(project: Project) -> QuerySet[Rerun]:
 
 
 def _candidates(autopilot: Autopilot) -> QuerySet[Alert]:
-    searched = Evidence.objects.filter(alert=OuterRef("pk"), rerun__kind=Rerun.Kind.CULPRIT)
+    searches = Evidence.objects.filter(alert=OuterRef("pk"), rerun__kind=Rerun.Kind.CULPRIT)
+    has_rested = Q(rerun__state=Rerun.State.FAILED, rerun__ended__lte=timezone.now() - REST_AFTER_FAILURE)
     answered = Evidence.objects.filter(alert=OuterRef("pk")).exclude(culprit="")
     alerts = Alert.objects.live().filter(
-        ~Exists(searched),
+        ~Exists(searches.exclude(has_rested)),
+        ~Exists(searches[MOST_TRIES - 1 :]),
         ~Exists(answered),
         summary__project=autopilot.project_id,
         summary__branch__pull_request=None,

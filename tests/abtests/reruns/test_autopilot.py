@@ -1,6 +1,7 @@
 import pytest
 
 from abtests.models import Rerun, Suite, Trial
+from abtests.reruns import stopping
 from abtests.reruns.autopilot import configure_autopilot, steer
 from tests.abtests.reruns.lab import BAD, GOOD
 from tests.support.team import levels
@@ -74,6 +75,31 @@ def test_the_days_budget_stops_a_search_and_holds_back_the_next(piloted, team, l
     later(24 * 60)
     steer()
     assert Rerun.objects.count() == 2
+
+
+def test_a_failed_rerun_is_tried_again_after_a_rest(piloted, subscriber, later):
+    lab = piloted.load(build=f"test -e {piloted.folder}/mended")
+    steer()
+    lab.work()
+    (lab.folder / "mended").touch()
+    later(6)
+    steer()
+    assert (Rerun.objects.get().state, len(subscriber.received)) == ("failed", 1)
+    later(30)
+    steer()
+    lab.work()
+    assert lab.range() == (22, 23)
+
+
+@pytest.mark.parametrize(("ending", "tries"), [("failed", 3), ("cancelled", 1)])
+def test_it_gives_up_after_three_failures_or_a_cancel(piloted, later, ending, tries):
+    piloted.load()
+    for _ in range(5):
+        steer()
+        for rerun in Rerun.objects.exclude(due=None):
+            stopping.end(rerun, ending, "", "ended it")
+        later(31)
+    assert Rerun.objects.count() == tries
 
 
 def test_failing_to_reproduce_never_closes_an_alert(piloted):
