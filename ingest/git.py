@@ -49,7 +49,9 @@ class Repository:
 
     path: Path
 
-    def run(self, *arguments: str | Path, lines: Sequence[str] = (), offline: bool = False) -> str:
+    def run(
+        self, *arguments: str | Path, lines: Sequence[str] = (), offline: bool = False, time_limit: float | None = None
+    ) -> str:
         """Git's output. With `offline`, a partial clone fails where it would fetch what it lacks."""
         environment = {name: value for name, value in os.environ.items() if name not in LOCATION_VARIABLES}
         environment |= {"GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C"} | ({"GIT_ALLOW_PROTOCOL": ""} if offline else {})
@@ -59,7 +61,10 @@ class Repository:
                 input=os.fsencode("".join(f"{line}\n" for line in lines)),
                 capture_output=True,
                 env=environment,
+                timeout=time_limit,
             )
+        except subprocess.TimeoutExpired:  # Its text has the arguments, and a URL may hold a password.
+            raise GitError(f"git: no answer within {time_limit:g} s") from None
         except OSError as error:
             raise GitError(f"Cannot run git: {error.strerror}.") from error
         if done.returncode:

@@ -10,7 +10,7 @@ from pathlib import Path
 from abtests.execution import clusters, coiled_clusters, dask_config
 from abtests.execution.arms import Arm, Plan
 from abtests.execution.environments import Environment
-from abtests.execution.machine import exclusive_machine
+from abtests.execution.machine import Say, exclusive_machine
 from abtests.execution.software import Resolved, digest
 from abtests.execution.trials import Survey, Trial, Workload, run_trial
 from abtests.experiments.model import NULL_ARM, Case, Run
@@ -28,7 +28,7 @@ class ReadyArm:
 
 
 class Bench:
-    def __init__(self, plan: Plan, arms: list[ReadyArm], cluster: str, logs: Path, say: Callable[[str], None]) -> None:
+    def __init__(self, plan: Plan, arms: list[ReadyArm], cluster: str, logs: Path, say: Say) -> None:
         self._plan, self._arms, self._cluster, self._logs, self._say = plan, arms, cluster, logs, say
         self._kind = clusters.kind_of(cluster)
         self._telling = dask_config.keys_that_differ(plan.arms)
@@ -54,7 +54,7 @@ class Bench:
     def run_pair(self, pair: int, workload: Workload, on_trial: Callable[[str, Trial], None]) -> list[Run]:
         """Odd pairs run the arms forwards and even ones backwards, which cancels a steady drift. Empty if skipped."""
         trials, runs = {}, []
-        with exclusive_machine(lambda: self._say("Waiting for another benchmark on this machine.")):
+        with exclusive_machine(self._say):
             for ready in self._arms if pair % 2 else reversed(self._arms):
                 arm, started = ready.arm, time.time()
                 request, log = self._request(ready, workload), self.log(pair, arm.name, workload)

@@ -20,7 +20,7 @@ KEEP_SECONDS = 7 * 24 * 3600  # Since a checkout's last use.
 LEAST_FREE_BYTES = 2 * 2**30
 LEAST_ROOM_BYTES = 8 * 2**20  # With less, the disk counts as full.
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-ALL_BRANCHES_AND_TAGS = ("+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
+FETCH_SECONDS = 3600
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ class Checkouts:
         Repository(tree.parent).run("clone", "--shared", "--no-checkout", "--origin=origin", "--", source.path, tree)
         checkout = Repository(tree)
         if not checkout.find(revision):  # Git copies a shallow repository, and then only its branches and tags.
-            checkout.run("fetch", "--update-shallow", "origin", revision)
+            fetch(checkout, "--update-shallow", "origin", revision)
         # Relative submodules, large files and what a partial clone lacks all come from the source's own remote.
         if upstream := source.setting("remote.origin.url"):
             checkout.run("config", "--", "remote.origin.url", upstream)
@@ -78,25 +78,33 @@ class Checkouts:
         checkout.run("checkout", "--quiet", "--detach", revision, "--")
         if (tree / ".gitmodules").exists():
             remote = () if self._is_local else ("-c", f"remote.origin.url={self.source}")
-            checkout.run(*remote, "submodule", "update", "--init", "--recursive")
+            checkout.run(*remote, "submodule", "update", "--init", "--recursive", time_limit=FETCH_SECONDS)
 
     @property
     def _is_local(self) -> bool:
         return Path(self.source).is_dir()
 
-    def _repository_with(self, revision: str) -> Repository:
+    def _repository(self) -> Repository:
+        """The source itself, or else this machine's mirror of it."""
         if self._is_local:
-            repository = Repository(Path(self.source).resolve())
-        else:
-            repository = Repository(self._home / "mirror.git")
-            repository.path.mkdir(exist_ok=True)
-            repository.run("init", "--bare")
-            # The URL may hold a password, so it is not saved as a remote. Each commit gets a ref, or git would
-            # collect objects that checkouts borrow; fetching by hash also finds those of pull requests.
+            return Repository(Path(self.source).resolve())
+        mirror = Repository(self._home / "mirror.git")
+        mirror.path.mkdir(parents=True, exist_ok=True)
+        mirror.run("init", "--bare")
+        return mirror
+
+    def _fetch_branches(self, mirror: Repository) -> None:
+        """The URL may hold a password, so it is not saved as a remote."""
+        fetch(mirror, "--prune", "--", self.source, "+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
+
+    def _repository_with(self, revision: str) -> Repository:
+        repository = self._repository()
+        if not self._is_local:
             if not repository.find(revision):
-                repository.run("fetch", "--prune", "--", self.source, *ALL_BRANCHES_AND_TAGS)
-            if not repository.find(revision):
-                repository.run("fetch", "--", self.source, revision)
+                self._fetch_branches(repository)
+            if not repository.find(revision):  # A pull request's is on no branch.
+                fetch(repository, "--", self.source, revision)
+            # Without a ref, git would collect objects that checkouts borrow.
             repository.run("update-ref", f"refs/checked-out/{revision}", revision)
         repository.resolve(revision)
         return repository
@@ -105,6 +113,11 @@ class Checkouts:
         for used, marker in sorted((marker.stat().st_mtime, marker) for marker in self.store.glob("*/*/built")):
             if used < time.time() - KEEP_SECONDS or shutil.disk_usage(self.store).free < LEAST_FREE_BYTES:
                 _remove(marker.parent)
+
+
+def fetch(repository: Repository, *arguments: str) -> None:
+    """With a time limit, as a host that stops answering would keep every benchmark on this machine waiting."""
+    repository.run("fetch", *arguments, time_limit=FETCH_SECONDS)
 
 
 def _digest(text: str) -> str:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from abtests.execution.checkouts import Checkouts
-from abtests.execution.machine import exclusive_machine
+from abtests.execution.machine import Say, exclusive_machine
 from abtests.execution.processes import Outcome, run_command
 from ingest import formats
 from ingest.errors import InputError
@@ -56,7 +56,6 @@ class Cancelled(Exception):
 @dataclass(frozen=True)
 class Measurement:
     results: Sequence[Result]
-    warnings: Sequence[str]
     seconds: float
     log: str
 
@@ -79,7 +78,7 @@ def in_shell(script: str) -> tuple[str, ...]:
 class Runner:
     checkouts: Checkouts
     recipe: Recipe
-    on_progress: Callable[[str], object] = lambda message: None
+    on_progress: Say = lambda message: None
     should_stop: Callable[[], bool] = lambda: False
     runs: int = field(default=0, init=False)  # How often the command was started.
     _warm: set[str] = field(default_factory=set, init=False)
@@ -89,17 +88,18 @@ class Runner:
         wanted = "\n".join(benchmarks)
         if len(wanted.encode()) > MAX_BENCHMARKS_BYTES or "\0" in wanted:
             wanted = ""
-        with exclusive_machine(lambda: self.on_progress("Waiting for another benchmark on this machine")):
-            try:
-                tree = self.checkouts.built(
-                    revision, shlex.join(self.recipe.build), lambda at: self._build(at, revision)
-                )
-            except GitError as error:
-                raise RunFailed("cannot be checked out", str(error)) from error
+        with exclusive_machine(self.on_progress):
+            tree = self._built(revision)
             if self.recipe.wall_time and revision not in self._warm:
                 self._run(tree, revision, wanted)  # The first run fills caches, and would make every new commit slow.
                 self._warm.add(revision)
             return self._run(tree, revision, wanted)
+
+    def _built(self, revision: str) -> Path:
+        try:
+            return self.checkouts.built(revision, shlex.join(self.recipe.build), lambda at: self._build(at, revision))
+        except GitError as error:
+            raise RunFailed("cannot be checked out", str(error)) from error
 
     def _build(self, tree: Path, revision: str) -> None:
         if self.recipe.build:
@@ -120,12 +120,12 @@ class Runner:
             if not outcome.succeeded:
                 raise RunFailed(f"failed: the command {outcome.ending}", outcome.log)
             if self.recipe.wall_time:
-                return Measurement([Result(WALL_TIME, Run(), outcome.seconds)], [], outcome.seconds, outcome.log)
+                return Measurement([Result(WALL_TIME, Run(), outcome.seconds)], outcome.seconds, outcome.log)
             try:
                 has_file = file.is_dir() or (file.is_file() and file.stat().st_size > 0)
                 name = self.recipe.format
                 report = formats.read_path(file, name) if has_file else formats.read(outcome.stdout, name)
-                return Measurement(list(report.results), report.warnings, outcome.seconds, outcome.log)
+                return Measurement(list(report.results), outcome.seconds, outcome.log)
             except InputError as error:
                 raise RunFailed(f"gave no results: {str(error).rstrip('.')}", outcome.log) from error
 

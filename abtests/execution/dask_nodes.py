@@ -9,7 +9,7 @@ import os
 import socket
 import ssl
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +19,7 @@ import platformdirs
 from distributed import LocalCluster, Security, Worker, get_worker
 from distributed.core import Status
 
+from abtests.execution.machine import Say
 from abtests.execution.orders import Order
 from abtests.execution.performing import Performer
 from abtests.execution.sources import Source
@@ -69,7 +70,7 @@ def perform_order(encoded: bytes) -> None:
 
 
 def offer_machine(
-    scheduler: tuple[str, int], certificate: Path, name: str, platforms: Sequence[str], store: Path, say: Callable
+    scheduler: tuple[str, int], certificate: Path, name: str, platforms: Sequence[str], store: Path, say: Say
 ) -> None:
     """Joins the scheduler whenever it is up, which is while there are reruns. Returns only by an exception."""
     dask.config.set(CONFIG | {"sheriff.store": str(store), "sheriff.machine": name})

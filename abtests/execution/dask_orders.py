@@ -16,7 +16,7 @@ from typing import Any
 import msgspec
 from distributed import Client, KilledWorker, Security
 
-from abtests.execution import coiled_clusters, dask_nodes
+from abtests.execution import coiled_clusters, dask_nodes, fence
 from abtests.execution.arms import Options, merged
 from abtests.execution.certificates import server_certificate
 from abtests.execution.clusters import ClusterError
@@ -59,6 +59,8 @@ class OwnCluster:
         variables = {name: text for name, text in environment_without_secrets().items() if not CREDENTIAL.search(name)}
         if lock := os.environ.get("SHERIFF_MACHINE_LOCK"):
             variables["SHERIFF_MACHINE_LOCK"] = lock
+        if not fence.why_unfenced():
+            variables[fence.HIDDEN_FOLDER] = str(self._folder)
         self.close()
         self._process = subprocess.Popen(
             [sys.executable, "-Pm", dask_nodes.__name__, certificate, self._folder / "checkouts", *self._arguments],

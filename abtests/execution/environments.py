@@ -3,11 +3,11 @@
 import os
 import shutil
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from abtests.execution.machine import exclusive_machine, locked
+from abtests.execution.machine import Say, exclusive_machine, locked
 from abtests.execution.processes import run_command
 from abtests.execution.software import Resolved
 from ingest.errors import InputError
@@ -37,7 +37,7 @@ class Environment:
 
 
 def prepare_environment(
-    wanted: Resolved, cache: Path, say: Callable[[str], object] = lambda _: None, *, rebuild: bool = False
+    wanted: Resolved, cache: Path, say: Say = lambda _: None, *, rebuild: bool = False
 ) -> Environment:
     """Takes the machine lock while it builds, since a build would disturb a benchmark."""
     software = wanted.software
@@ -59,7 +59,7 @@ def prepare_environment(
         if rebuild or not (complete.exists() and environment.python.exists()):
             complete.unlink(missing_ok=True)
             shutil.rmtree(prefix, ignore_errors=True)
-            with exclusive_machine(lambda: say("waiting for another benchmark on this machine")):
+            with exclusive_machine(say):
                 say(f"building its environment with {software.installer}, in {home}")
                 _build(wanted, prefix, environment)
             complete.touch()

@@ -1,6 +1,6 @@
 """Runs an AB_environments folder as a paired experiment: checks it, builds its arms, and starts or resumes."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -10,14 +10,13 @@ from abtests.execution.arms import Arm, Plan
 from abtests.execution.bench import Bench, ReadyArm
 from abtests.execution.dask_config import settings_of
 from abtests.execution.environments import prepare_environment
-from abtests.execution.machine import exclusive_machine, locked
+from abtests.execution.machine import Say, exclusive_machine, locked
 from abtests.execution.pair_runner import PairRunner
 from abtests.execution.software import Resolved, digest, resolve, source_digest
 from abtests.execution.trials import survey
 from abtests.experiments.model import DOCUMENT_NAME, Experiment, Settings
 from ingest.errors import InputError
 
-Say = Callable[[str], None]
 START_AGAIN = "Choose another --out, or discard them with --fresh."
 
 
@@ -112,7 +111,7 @@ def _prepare(job: Job, software: dict[str, Resolved], say: Say) -> list[ReadyArm
             environment = prepare_environment(wanted, job.cache, partial(_about, say, arm), rebuild=rebuild)
         except InputError as error:
             raise InputError(f"The environment of the arm {arm.name} cannot be built. {error}") from error
-        with exclusive_machine(lambda: say("Waiting for another benchmark on this machine.")):
+        with exclusive_machine(say):
             ready.append(ReadyArm(arm, wanted, environment, survey(job.plan, arm, environment)))
         _about(say, arm, _description(ready[-1]))
     return ready

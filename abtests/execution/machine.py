@@ -9,10 +9,12 @@ from pathlib import Path
 # Not under $TMPDIR, which differs between users and CI jobs. A folder, because anyone who can read it can lock it.
 DEFAULT_LOCK = "/tmp/sheriff-machine.lock"
 
+Say = Callable[[str], object]  # Tells a person of progress.
+
 
 @contextmanager
-def exclusive_machine(on_wait: Callable[[], object] = lambda: None) -> Iterator[None]:
-    """Waits until no other benchmark runs here, calling `on_wait` first if one does. Not re-entrant.
+def exclusive_machine(say: Say = lambda _: None) -> Iterator[None]:
+    """Waits until no other benchmark runs here, and says so if one does. Not re-entrant.
 
     The kernel frees the lock when its holder dies. Containers on one host share it through $SHERIFF_MACHINE_LOCK.
     """
@@ -20,7 +22,7 @@ def exclusive_machine(on_wait: Callable[[], object] = lambda: None) -> Iterator[
     with suppress(FileExistsError):
         folder.mkdir(parents=True)
         folder.chmod(0o755)  # Whatever the umask, other users must be able to queue.
-    with locked(folder, on_wait):
+    with locked(folder, lambda: say("Waiting for another benchmark on this machine")):
         yield
 
 

@@ -1,13 +1,14 @@
 """Runs the pairs that an experiment is owed, look by look, and saves it after each."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from abtests.execution.arms import Plan
 from abtests.execution.bench import Bench
+from abtests.execution.machine import Say
 from abtests.execution.trials import Trial, Workload
 from abtests.experiments.analysis import analyse
 from abtests.experiments.model import DOCUMENT_NAME, NULL_ARM, Experiment
@@ -15,7 +16,7 @@ from ingest.formats.units import format_value
 
 
 class PairRunner:
-    def __init__(self, plan: Plan, out: Path, bench: Bench, experiment: Experiment, say: Callable[[str], None]) -> None:
+    def __init__(self, plan: Plan, out: Path, bench: Bench, experiment: Experiment, say: Say) -> None:
         self._plan, self._out, self._bench, self._experiment, self._say = plan, out, bench, experiment, say
         self._skipped: set[str] = set()
         self._started, self._done, self._total = time.monotonic(), 0, 0

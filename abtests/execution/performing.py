@@ -65,7 +65,7 @@ class Performer:
         ran = partial(Ran, sitting=sitting, number=number, revision=name, machine=self.machine)
         started = time.monotonic()
         try:
-            with exclusive_machine(lambda: self._say("Waiting for another benchmark on this machine")):
+            with exclusive_machine(self._say):
                 started = time.monotonic()  # The wait is not this rerun's cost.
                 revision = self.source.commit(name, order.allow_forks)
             if self.should_stop():

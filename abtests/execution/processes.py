@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
+from abtests.execution.fence import HIDDEN_FOLDER, fenced
 from ingest.errors import InputError
 
 SECRET_NAME = re.compile(
@@ -63,13 +64,14 @@ def run_command(
     `should_stop` is called a few times a second, to follow progress or to cancel.
     Raises InputError if the program cannot be started.
     """
+    hidden = os.environ.get(HIDDEN_FOLDER)
     # Files, not pipes: a background child that inherits a pipe would keep its reader waiting.
     with tempfile.TemporaryFile() as stdout, tempfile.TemporaryFile() as stderr:
         with _process_group() as group:
             started = time.perf_counter()
             try:
                 process = subprocess.Popen(
-                    command,
+                    fenced(command, hidden) if hidden else command,
                     cwd=cwd,
                     env=environment_without_secrets() | dict(variables or {}),
                     stdin=subprocess.DEVNULL,

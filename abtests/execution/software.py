@@ -11,9 +11,9 @@ from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from abtests.execution.processes import run_command
 from abtests.execution.yaml_files import YamlFile, read_text
 from ingest.errors import InputError
+from ingest.git import GitError, Repository
 
 INCLUDE = re.compile(r"(-r|--requirement|-c|--constraint)[ =]*(.+)")
 GIT_SOURCE = re.compile(r"git\+(?P<url>\w+://[^/\s]*/[^@#\s]+)(@(?P<ref>[^#\s]+))?")
@@ -52,6 +52,7 @@ class Resolved:
     software: Software
     pip: tuple[str, ...]
     fingerprint: str
+    has_own_files: bool  # Packages or constraints on this disk, whose paths are part of the fingerprint.
 
 
 def read_software(conda: YamlFile, requirements_path: Path) -> Software:
@@ -89,7 +90,9 @@ def resolve(software: Software) -> Resolved:
             contents += [str(path.resolve()), source_digest(path)]
         lines.append(text)
     host = [platform.system(), platform.machine(), "" if software.installer == "conda" else platform.python_version()]
-    return Resolved(software, tuple(lines), digest([host, software.channels, software.conda, lines, contents]))
+    return Resolved(
+        software, tuple(lines), digest([host, software.channels, software.conda, lines, contents]), bool(contents)
+    )
 
 
 def digest(value: Any) -> str:
@@ -146,14 +149,13 @@ def _pinned(source: re.Match[str]) -> str:
     ref = source["ref"] or "HEAD"
     if re.fullmatch(r"[0-9a-f]{7,64}", ref):
         return source[0]
-    listing = run_command(
-        ["git", "ls-remote", "--", os.path.expandvars(source["url"]), ref, f"{ref}^{{}}"],
-        time_limit=120,
-        variables={"GIT_TERMINAL_PROMPT": "0"},
-    )
-    commits = {name: commit for commit, name in map(str.split, listing.stdout.decode(errors="replace").splitlines())}
+    url, shown = os.path.expandvars(source["url"]), re.sub(r"//[^/]*@", "//", source["url"])
+    try:
+        listing = Repository(Path.cwd()).run("ls-remote", "--", url, ref, f"{ref}^{{}}", time_limit=120)
+    except GitError as error:
+        raise InputError(f"Cannot find {ref} in {shown}. {error}") from error
+    commits = {name: commit for commit, name in map(str.split, listing.splitlines())}
     for name in (f"refs/heads/{ref}", f"refs/tags/{ref}^{{}}", f"refs/tags/{ref}", ref):
         if name in commits:
             return f"git+{source['url']}@{commits[name]}"
-    repository = re.sub(r"//[^/]*@", "//", source["url"])
-    raise InputError(f"Cannot find {ref} in {repository}. {'' if listing.succeeded else listing.log.strip()}".strip())
+    raise InputError(f"Cannot find {ref} in {shown}.")

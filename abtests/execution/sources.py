@@ -2,9 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
-from abtests.execution.checkouts import ALL_BRANCHES_AND_TAGS, Checkouts
+from abtests.execution.checkouts import Checkouts, fetch
 from abtests.execution.orders import MOST_COMMITS, Commit
 from ingest.git import FULL_HASH, GitError, Repository
 
@@ -28,7 +27,7 @@ class Source(Checkouts):
         if not allow_forks:
             raise GitError(f"No branch or tag of the repository has the commit {name}.")
         if FULL_HASH.fullmatch(name) and not repository.find(name) and (remote := self._remote):
-            repository.run("fetch", "--", remote, f"{name}:refs/checked-out/{name}")
+            fetch(repository, "--", remote, f"{name}:refs/checked-out/{name}")
         return repository.resolve(name)
 
     def trace(self, names: Sequence[str], allow_forks: bool) -> list[Commit]:
@@ -48,22 +47,13 @@ class Source(Checkouts):
     def _remote(self) -> str:
         return "origin" if self.may_fetch else "" if self._is_local else self.source
 
-    def _repository(self) -> Repository:
-        if self._is_local:
-            return Repository(Path(self.source).resolve())
-        mirror = Repository(self._home / "mirror.git")
-        if not (mirror.path / "HEAD").exists():
-            mirror.path.mkdir(parents=True, exist_ok=True)
-            mirror.run("init", "--bare")
-        return mirror
-
     def _fetch(self, repository: Repository) -> None:
         if self.may_fetch:
             is_shallow = repository.run("rev-parse", "--is-shallow-repository").strip() == "true"
             depth = ["--unshallow"] if is_shallow else []
-            repository.run("fetch", "--tags", *depth, "origin", "+refs/heads/*:refs/remotes/origin/*")
+            fetch(repository, "--tags", *depth, "origin", "+refs/heads/*:refs/remotes/origin/*")
         elif self._remote:
-            repository.run("fetch", "--prune", "--", self._remote, *ALL_BRANCHES_AND_TAGS)
+            self._fetch_branches(repository)
 
 
 def _own_commit(repository: Repository, name: str) -> str | None:

@@ -2,7 +2,7 @@
 
 import json
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -63,10 +63,18 @@ def survey(plan: Plan, arm: Arm, environment: Environment) -> Survey:
     return Survey(workloads, answer["python"], answer["pins"], answer["undeclared"], place)
 
 
-def run_trial(plan: Plan, arm: Arm, environment: Environment, workload: Workload, cluster: Request, log: Path) -> Trial:
+def run_trial(
+    plan: Plan,
+    arm: Arm,
+    environment: Environment,
+    workload: Workload,
+    cluster: Request,
+    log: Path,
+    should_stop: Callable[[], bool] = lambda: False,
+) -> Trial:
     task = {"test": workload.id, "cluster": cluster, "settings": settings_of(arm.dask)}
     # Without -s, a process that is killed would take its output with it.
-    outcome, answer = _pytest(plan, arm, environment, task, ["-q", "-s", workload.file], plan.time_limit)
+    outcome, answer = _pytest(plan, arm, environment, task, ["-q", "-s", workload.file], plan.time_limit, should_stop)
     log.parent.mkdir(parents=True, exist_ok=True)
     log.write_text(outcome.log, encoding="utf-8")
     failure = ""
@@ -89,7 +97,13 @@ def _places(answer: dict[str, Any]) -> dict[str, Place]:
 
 
 def _pytest(
-    plan: Plan, arm: Arm, environment: Environment, task: dict[str, Any], arguments: Sequence[str], time_limit: float
+    plan: Plan,
+    arm: Arm,
+    environment: Environment,
+    task: dict[str, Any],
+    arguments: Sequence[str],
+    time_limit: float,
+    should_stop: Callable[[], bool] = lambda: False,
 ) -> tuple[Outcome, dict[str, Any]]:
     with tempfile.TemporaryDirectory(prefix="sheriff-", ignore_cleanup_errors=True) as scratch:
         task_file, answer_file = Path(scratch, "task.json"), Path(scratch, "answer.json")
@@ -100,6 +114,7 @@ def _pytest(
             environment.command([environment.python, INSIDE, task_file, *options, *arguments]),
             cwd=plan.root,
             time_limit=time_limit,
+            should_stop=should_stop,
             # With TMPDIR, what a killed worker spilled to disk goes too.
             variables=environment.variables | as_variables(arm.dask) | {"TMPDIR": scratch, "SHERIFF_ARM": arm.name},
         )

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from django.conf import settings
 
+from abtests.execution.fence import why_unfenced
 from abtests.execution.orders import MachineLost, RerunFailed, host_and_port
 from abtests.models import Place, Rerun
 from abtests.reruns import stopping
@@ -42,6 +43,8 @@ class Clusters:
             return
         from abtests.execution.dask_orders import DaskMachines, OwnCluster, coiled_client
 
+        if suite.place == Place.LOCAL and (reason := why_unfenced()):
+            rerun.log.create(text=f"Its commands can read the server's data folder, as {reason}")
         if suite.place == Place.COILED:
             connected = coiled_client(suite.coiled_options, 2 * suite.time_limit * rerun.max_runs)
         else:

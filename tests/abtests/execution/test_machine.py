@@ -8,7 +8,7 @@ def test_a_second_benchmark_waits_for_the_first(tmp_path, monkeypatch):
     waiting, events = threading.Event(), []
 
     def second():
-        with exclusive_machine(on_wait=waiting.set):
+        with exclusive_machine(lambda _: waiting.set()):
             events.append("second")
 
     thread = threading.Thread(target=second)

@@ -9,10 +9,12 @@ import distributed
 import pytest
 from coiled.utils import GatewaySecurity
 
+from abtests.execution import arm_runner
 from abtests.execution.orders import Order, Ran
 from abtests.execution.performing import Performer
 from abtests.execution.sources import Source
 from abtests.reruns.conducting import Clusters, conduct
+from ingest.errors import InputError
 from tests.abtests.execution.ab_folders import write_folder
 from tests.support.repositories import Repo
 
@@ -32,6 +34,34 @@ def test_an_arm_runs_the_wanted_targets_with_its_own_settings(tmp_path, own_mach
     assert {each.name for each in good.readings} == set(wanted), good.log
     assert "wall_time" in {each.metric for each in good.readings}
     assert bad.unusable and "no arm AB_missing" in bad.failure
+
+
+def test_an_arms_run_can_be_cancelled_while_a_test_runs(tmp_path, own_machine):
+    repo, told, started = Repo.create(tmp_path / "repository"), [], tmp_path / "started"
+    write_folder(
+        repo.path, f"import time\ndef test_it(): open('{started}', 'w'); time.sleep(20); open('{tmp_path}/ended', 'w')"
+    )
+    order = Order(id="1", revisions=(repo.commit("Add", {"README": ""}),), environments="AB", arm="b")
+    Performer("here", Source(str(repo.path), tmp_path / "store"), told.append, started.exists).perform(order)
+    assert not (tmp_path / "ended").exists()
+    assert not any(isinstance(event, Ran) for event in told)
+
+
+def test_an_environment_of_a_commits_own_files_goes_with_its_checkout(tmp_path, own_machine, monkeypatch):
+    repo, caches = Repo.create(tmp_path / "repository"), []
+    write_folder(repo.path, baseline_conda="dependencies: [{pip: [toolz]}]", b_conda="dependencies: [{pip: [..]}]")
+    revision = repo.commit("Add", {"README": ""})
+
+    def note_and_stop(_wanted, cache, _say):
+        caches.append(cache)
+        raise InputError("Nothing is installed here.")
+
+    monkeypatch.setattr(arm_runner, "prepare_environment", note_and_stop)
+    for arm in ("baseline", "b"):
+        order = Order(id="1", revisions=(revision,), environments="AB", arm=arm)
+        Performer("here", Source(str(repo.path), tmp_path / "store"), [].append, lambda: False).perform(order)
+    [checkout] = (tmp_path / "store").glob("*/*/tree")
+    assert caches == [tmp_path / "environments", checkout.with_name("environments")]
 
 
 def test_coiled_gets_one_machine_for_a_rerun_and_gives_it_back(lab, tmp_path, monkeypatch):

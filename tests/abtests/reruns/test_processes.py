@@ -8,6 +8,7 @@ import psutil
 import pytest
 
 from abtests.execution.certificates import runner_certificate
+from abtests.execution.fence import why_unfenced
 from tests.abtests.reruns.lab import History
 from tests.support.service import wait_for
 
@@ -79,10 +80,13 @@ def is_over(process):
 
 
 def test_a_local_rerun_has_no_secrets_can_be_cancelled_and_outlives_a_restart(site):
-    site.set_up(before=f"env > {site.folder}/seen\n")
+    site.set_up(before=f"env > {site.folder}/seen; ls {site.folder}/data > {site.folder}/listed\n")
     (site.folder / "hold").touch()
     id, run = site.ask("confirm"), site.held_run()
     assert "hush-hush" not in (site.folder / "seen").read_text() + str(run.parent().environ())
+    is_fenced = (site.folder / "listed").read_text().split() == ["checkouts", "environments"]
+    is_warned = "can read the server's data folder" in site.api.get(f"reruns/{id}/log/").text
+    assert (is_fenced, is_warned) == ((False, True) if why_unfenced() else (True, False))
     site.api.post("results/?branch=main&revision=later", content="revision,benchmark,value\nlater,other,1")
     site.service.settle(site.api)  # Analysis goes on meanwhile.
     site.api.patch(f"reruns/{id}/", json={"state": "cancelled"})

@@ -1,0 +1,44 @@
+import os
+
+import pytest
+
+from abtests.execution.fence import HIDDEN_FOLDER, why_unfenced
+from abtests.execution.processes import run_command
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    """Runs a script in a checkout, inside a data folder that has a secret."""
+    if reason := why_unfenced():
+        pytest.skip(reason)
+    data = tmp_path / "the data"
+    (data / "checkouts" / "tree").mkdir(parents=True)
+    (data / "secret-key").write_text("hush")
+    monkeypatch.setenv(HIDDEN_FOLDER, str(data))
+    return lambda script: run_command(["sh", "-c", script], cwd=data / "checkouts" / "tree", variables={"D": str(data)})
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        'cat "$D/secret-key"',
+        "cat ../../secret-key",
+        'umount -l "$D"; cat "$D/secret-key"',
+        f'cat "/proc/{os.getpid()}/root$D/secret-key"',
+        f"cat /proc/{os.getpid()}/environ",
+    ],
+)
+def test_the_data_folder_and_the_callers_environment_are_out_of_reach(run, monkeypatch, script):
+    outcome = run(f"echo began; {script}")
+    assert (outcome.stdout, outcome.succeeded) == (b"began\n", False)
+
+
+def test_a_command_is_otherwise_as_it_was(run, tmp_path):
+    outcome = run(f'id -u; touch built "$D/environments/made" {tmp_path}/outside; kill -9 $$')
+    assert (int(outcome.stdout), outcome.ending) == (os.getuid(), "was killed by signal 9")
+    assert {"built", "made", "outside"} <= {path.name for path in tmp_path.rglob("*")}
+
+
+def test_it_can_be_turned_off(monkeypatch):
+    monkeypatch.setenv("SHERIFF_FENCE", "Off")
+    assert why_unfenced() == "SHERIFF_FENCE is off"
