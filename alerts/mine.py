@@ -3,12 +3,11 @@
 from django.contrib.auth.models import User
 from django.db.models import Exists, Q, QuerySet
 
-from alerts.inbox import ranked, suspects_where
+from alerts.inbox import suspects_where
 from alerts.models import Cause, Summary, SummaryStatus
-from ingest.models import Project
 
 
-def open_regressions(project: Project, user: User) -> QuerySet[Summary]:
+def open_regressions(summaries: QuerySet[Summary], user: User) -> QuerySet[Summary]:
     """Those assigned to them and, while nobody is assigned, those whose bug they filed or with a suspect of theirs."""
     wrote = Q(revision__author__iexact=user.username)
     for name in filter(None, [user.get_full_name(), user.email]):
@@ -18,4 +17,4 @@ def open_regressions(project: Project, user: User) -> QuerySet[Summary]:
     suspected = Q(Exists(suspects_where(wrote)), kind="step", cause=Cause.COMMIT)
     is_open = Q(status__in=(SummaryStatus.UNTRIAGED, SummaryStatus.INVESTIGATING), withdrawn=False, regressions__gt=0)
     is_mine = Q(assignee=user) | Q(Q(bug__author=user.username) | suspected, assignee=None)
-    return ranked(project).filter(is_open, is_mine)
+    return summaries.filter(is_open, is_mine)

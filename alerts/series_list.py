@@ -51,8 +51,13 @@ class SeriesState(NamedTuple):
     lower_is_better: bool
 
 
+def branch_ids(project: Project) -> list[int]:
+    """To filter a long list by. With a join, the planner takes all projects for equally large and sorts all rows."""
+    return list(project.branches.values_list("id", flat=True))
+
+
 def project_series(project: Project) -> QuerySet[Series]:
-    return Series.objects.filter(branch__project=project).select_related("profile").prefetch_related("branch")
+    return Series.objects.filter(branch__any=branch_ids(project)).select_related("profile").prefetch_related("branch")
 
 
 def states_of(project: Project, series: Iterable[Series]) -> list[SeriesState]:

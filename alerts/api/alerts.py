@@ -2,7 +2,7 @@ from functools import cached_property
 from typing import Any
 
 import django_filters as filters
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
 from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import extend_schema
 from rest_framework import mixins, serializers
@@ -10,22 +10,24 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from alerts.api.log import ActionBody
+from alerts.api.quick import QuickBody
 from alerts.models import Alert, AlertStatus
 from alerts.proofs import load_verdicts
+from alerts.series_list import branch_ids
 from alerts.triage.commands import AlertChanges, change_alerts
 from alerts.triage.placing import raise_alert
 from ingest.api import fields
 from ingest.api.base import ProjectView
 
 
-class AlertBody(serializers.ModelSerializer):
-    name = serializers.CharField(source="series.name")
-    metric = serializers.CharField(source="series.metric")
-    platform = serializers.CharField(source="series.platform")
-    unit = serializers.CharField(source="series.unit")
-    branch = serializers.CharField(source="series.branch.name")
-    revision = serializers.CharField(source="revision.name")
-    previous_revision = serializers.CharField(source="previous_revision.name")
+class AlertBody(QuickBody, serializers.ModelSerializer):
+    name = serializers.CharField()
+    metric = serializers.CharField()
+    platform = serializers.CharField()
+    unit = serializers.CharField()
+    branch = serializers.CharField()
+    revision = serializers.CharField(source="revision_name")
+    previous_revision = serializers.CharField(source="previous_revision_name")
     threshold = serializers.FloatField(source="threshold_amount")
     recovered = serializers.BooleanField()
     rerun_verdict = serializers.SerializerMethodField(help_text="Empty until a rerun. evidence/ has its figures.")
@@ -73,9 +75,14 @@ class AlertView(ProjectView):
     queryset: QuerySet[Alert] = Alert.objects.none()
 
     def alerts(self) -> QuerySet[Alert]:
-        # Many alerts share a few commits and branches, so those are fetched once each.
-        alerts = Alert.objects.filter(summary__project=self.project).select_related("series").defer("sparkline")
-        return alerts.prefetch_related("series__branch", "revision", "previous_revision")
+        """With the names that AlertBody shows. Related models would take longer to build than all the rest."""
+        alerts = Alert.objects.filter(series__branch__any=branch_ids(self.project))
+        return alerts.annotate(
+            **{name: F(f"series__{name}") for name in ("name", "metric", "platform", "unit")},
+            branch=F("series__branch__name"),
+            revision_name=F("revision__name"),
+            previous_revision_name=F("previous_revision__name"),
+        )
 
 
 class Alerts(mixins.ListModelMixin, AlertView):

@@ -7,13 +7,14 @@ from rest_framework import mixins, serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from alerts.api.quick import QuickBody
 from alerts.models import Action
 from alerts.triage.edits import undo
 from ingest.api import fields
 from ingest.api.base import ProjectView
 
 
-class ActionBody(serializers.ModelSerializer):
+class ActionBody(QuickBody, serializers.ModelSerializer):
     who = serializers.CharField()
 
     class Meta:

@@ -8,6 +8,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from alerts.api.bugs import BriefBugBody
+from alerts.api.quick import QuickBody
 from alerts.models import Release
 from alerts.releases.ancestry import load_ancestry
 from alerts.releases.cutting import cut_release, delete_release
@@ -51,7 +52,7 @@ class ReleaseDetailBody(ReleaseBody):
         fields = [*ReleaseBody.Meta.fields, "previous", "regressions"]
 
 
-class DifferenceBody(serializers.Serializer):
+class DifferenceBody(QuickBody):
     series = serializers.IntegerField(source="series.id")
     name = serializers.CharField(source="series.name")
     metric = serializers.CharField(source="series.metric")

@@ -6,6 +6,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from alerts.api.quick import QuickBody
 from alerts.missing import declare_rename, missing_series, retire
 from alerts.series_list import SeriesFilter, project_series, states_of
 from ingest.api import fields
@@ -14,7 +15,7 @@ from ingest.api.paging import Pages
 from ingest.models import Series
 
 
-class SeriesBody(serializers.Serializer):
+class SeriesBody(QuickBody):
     id = serializers.IntegerField(source="series.id")
     name = serializers.CharField(source="series.name")
     metric = serializers.CharField(source="series.metric")
@@ -63,7 +64,7 @@ class SeriesDetail(ProjectView):
         return self.get(request, id)
 
 
-class MissingBody(serializers.Serializer):
+class MissingBody(QuickBody):
     series = serializers.IntegerField(source="series.id")
     name = serializers.CharField(source="series.name")
     metric = serializers.CharField(source="series.metric")
@@ -78,9 +79,8 @@ class MissingSeries(ProjectView):
     @extend_schema(responses=MissingBody(many=True))
     def get(self, request: Request, **_: Any) -> Response:
         """The series that their suite has stopped reporting."""
-        return self.get_paginated_response(
-            MissingBody(self.paginate_queryset(missing_series(self.project)), many=True).data
-        )
+        page = self.paginate_queryset(missing_series(self.project))
+        return self.get_paginated_response(MissingBody(page, many=True).data)
 
 
 class NewRename(serializers.Serializer):

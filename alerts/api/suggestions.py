@@ -5,20 +5,21 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from alerts.api.quick import QuickBody
 from alerts.api.rules import RuleBody
 from alerts.suggestions import apply_suggestion, dismiss_suggestion, suggestions
 from ingest.api.base import ProjectView
 from ingest.api.paging import Pages
 
 
-class RemovedAlert(serializers.Serializer):
+class RemovedAlert(QuickBody):
     id = serializers.IntegerField()
     size = serializers.FloatField(help_text="In percent, without a sign.")
     is_invalid = serializers.BooleanField()
     is_real = serializers.BooleanField(help_text="Acknowledged, reassigned or downstream.")
 
 
-class SuggestionBody(serializers.Serializer):
+class SuggestionBody(QuickBody):
     series = serializers.IntegerField(source="series.id")
     name = serializers.CharField(source="series.name")
     metric = serializers.CharField(source="series.metric")

@@ -1,6 +1,6 @@
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
 from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import extend_schema
 from rest_framework import mixins, serializers
@@ -9,23 +9,24 @@ from rest_framework.response import Response
 
 from alerts.api.bugs import BriefBugBody
 from alerts.api.log import ActionBody
+from alerts.api.quick import QuickBody
 from alerts.inbox import SummaryFilter, ranked
+from alerts.mine import open_regressions
 from alerts.models import Summary
 from alerts.suspects import load_suspects
 from alerts.triage.commands import SummaryChanges, change_summaries
+from alerts.triage.labels import assignable
 from ingest.api import fields
 from ingest.api.base import ProjectView
 from ingest.api.paging import Pages
 from ingest.api.revisions import RevisionBody
 
-RELATIONS = ("branch", "revision", "previous_revision", "assignee", "bug__project")
 
-
-class SummaryBody(serializers.ModelSerializer):
-    branch = serializers.CharField(source="branch.name")
-    revision = serializers.CharField(source="revision.name")
-    previous_revision = serializers.CharField(source="previous_revision.name")
-    assignee = serializers.CharField(source="assignee.username", allow_null=True)
+class SummaryBody(QuickBody, serializers.ModelSerializer):
+    branch = serializers.CharField(source="branch_name")
+    revision = serializers.CharField(source="revision_name")
+    previous_revision = serializers.CharField(source="previous_revision_name")
+    assignee = serializers.CharField(source="assignee_name", allow_null=True)
     bug = BriefBugBody(allow_null=True)
     triage_due = serializers.DateField()
     bug_due = serializers.DateField()
@@ -49,7 +50,10 @@ class SummaryView(ProjectView):
     queryset = Summary.objects.none()
 
     def summaries(self) -> QuerySet[Summary]:
-        return ranked(self.project).prefetch_related(*RELATIONS)
+        """With the names that SummaryBody shows."""
+        names = {f"{key}_name": F(f"{key}__name") for key in ("branch", "revision", "previous_revision")}
+        summaries = ranked(self.project).annotate(**names, assignee_name=F("assignee__username"))
+        return summaries.prefetch_related("bug__project").defer("leading_alert_ids", "ranges")
 
 
 class Summaries(mixins.ListModelMixin, SummaryView):
@@ -77,6 +81,19 @@ class SummaryDetail(SummaryView):
         get_object_or_404(self.project.summaries, id=id)
         change_summaries(self.project, self.actor, [id], self.validated(SummaryChanges, request.data))
         return self.get(request, id)
+
+
+class Person(serializers.Serializer):
+    user = fields.label(required=False, help_text="A member. A token must name one.")
+
+
+class Mine(mixins.ListModelMixin, SummaryView):
+    @extend_schema(parameters=[Person])
+    def get(self, request: Request, **_: Any) -> Response:
+        """One person's open regressions."""
+        name = self.validated(Person, request.query_params).get("user", self.actor)
+        self.queryset = open_regressions(self.summaries(), get_object_or_404(assignable(self.project), username=name))
+        return self.list(request)
 
 
 class SuspectBody(RevisionBody):

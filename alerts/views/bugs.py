@@ -57,7 +57,7 @@ def bug(request: ProjectRequest, id: int) -> HttpResponse:
 @project_page()
 def mine(request: ProjectRequest) -> HttpResponse:
     project, user = request.project, request.user
-    ids = open_regressions(project, user).values_list("id", flat=True) if user.is_authenticated else []
+    ids = open_regressions(ranked(project), user).values_list("id", flat=True) if user.is_authenticated else []
     page = Paginator(ids, ROWS_PER_PAGE).get_page(request.GET.get("page"))
     rows = rows_for(list(with_relations(ranked(project).filter(id__any=list(page)))))
     return render(request, "alerts/bugs/mine.html", {"rows": rows, "page": page, "today": timezone.now().date()})
