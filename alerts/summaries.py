@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from typing import Any, NamedTuple
 
+from django.db.models import Count, Max, Q
 from django.utils import timezone
 
 from alerts.log import log_by_machine
@@ -15,33 +16,47 @@ from ingest.models import Project
 NOT_REAL = (AlertStatus.INVALID, AlertStatus.INFRA)
 
 
-class Facts(NamedTuple):
-    """The fields of an alert that its summary's state depends on."""
+class Alike(NamedTuple):
+    """Alerts that agree in all that their summary's state depends on. A flood is only a few of these."""
 
-    id: int
     summary_id: int
     related_summary_id: int | None
     status: str
     is_regression: bool
-    size: float
-    recovered_by_id: int | None
     historical: bool
+    previous_revision_id: int
+    revision_id: int
+    alerts: int
+    recovered_alerts: int
+    largest: float
+    last_id: int
+
+
+TOTALS = {
+    "alerts": Count("id"),
+    "recovered_alerts": Count("recovered_by"),
+    "largest": Max("size"),
+    "last_id": Max("id"),
+}
 
 
 def refresh(project: Project, summary_ids: Iterable[int], moved: Collection[int] = ()) -> None:
     """Call it inside the project's lock after changing alerts. In the `moved` summaries, some came, went or moved."""
     if not (ids := set(summary_ids)):
         return
-    live = Alert.objects.live().values_list(*Facts._fields)
-    own, incoming = defaultdict(list), defaultdict(list)
-    for alert in map(Facts._make, live.filter(summary__any=ids)):
-        own[alert.summary_id].append(alert)
-    for alert in map(Facts._make, live.filter(related_summary__any=ids, status=AlertStatus.REASSIGNED)):
-        incoming[alert.related_summary_id].append(alert)
+    live, own, incoming, leading = Alert.objects.live(), defaultdict(list), defaultdict(list), defaultdict(list)
+    concerned = live.filter(Q(summary__any=ids) | Q(related_summary__any=ids, status=AlertStatus.REASSIGNED))
+    for row in concerned.values(*(name for name in Alike._fields if name not in TOTALS)).annotate(**TOTALS):
+        alike = Alike(**row)
+        own[alike.summary_id].append(alike)
+        if alike.status == AlertStatus.REASSIGNED:
+            incoming[alike.related_summary_id].append(alike)
+    for summary_id, alert_id in live.filter(summary__any=ids).leading().values_list("summary_id", "id"):
+        leading[summary_id].append(alert_id)
     summaries = list(Summary.objects.filter(id__any=ids))
     news, fields = [], {"changed"}
     for summary in summaries:
-        derived = _derive(summary, own[summary.id], incoming[summary.id])
+        derived = _derive(summary, own[summary.id], incoming[summary.id]) | {"leading_alert_ids": leading[summary.id]}
         if derived["recovered"] and not summary.recovered:
             news.append((summary.id, "marked it recovered: its regressions have been undone"))
         for name, value in derived.items():
@@ -55,24 +70,25 @@ def refresh(project: Project, summary_ids: Iterable[int], moved: Collection[int]
     summaries_changed.send(Summary, project=project, summaries=summaries)
 
 
-def _derive(summary: Summary, own: list[Facts], incoming: list[Facts]) -> dict[str, Any]:
-    regressions = [alert for alert in own if alert.is_regression]
-    real = [alert for alert in regressions + incoming if alert.is_regression and alert.status not in NOT_REAL]
+def _derive(summary: Summary, own: list[Alike], incoming: list[Alike]) -> dict[str, Any]:
+    regressions = [each for each in own if each.is_regression]
+    real = [each for each in regressions + incoming if each.is_regression and each.status not in NOT_REAL]
     return {
-        "status": derive_status(own, incoming, summary.resolution),
+        "status": _derive_status(own, incoming, summary.resolution),
         "withdrawn": not own and not incoming,
         "merged_into_id": None if own else summary.merged_into_id,
-        "regressions": len(regressions),
-        "improvements": len(own) - len(regressions),
-        "untriaged_regressions": sum(alert.status == AlertStatus.UNTRIAGED for alert in regressions),
-        "size": max((alert.size for alert in real or regressions or own), default=0.0),
-        "recovered": bool(real) and all(alert.recovered_by_id for alert in real),
-        "historical": all(alert.historical for alert in own) if own else summary.historical,
-        "last_alert_id": max((alert.id for alert in own), default=0),
+        "regressions": sum(each.alerts for each in regressions),
+        "improvements": sum(each.alerts for each in own if not each.is_regression),
+        "untriaged_regressions": sum(each.alerts for each in regressions if each.status == AlertStatus.UNTRIAGED),
+        "size": max((each.largest for each in real or regressions or own), default=0.0),
+        "recovered": bool(real) and all(each.recovered_alerts == each.alerts for each in real),
+        "historical": all(each.historical for each in own) if own else summary.historical,
+        "last_alert_id": max((each.last_id for each in own), default=0),
+        "ranges": sorted({(each.previous_revision_id, each.revision_id) for each in regressions or own}),
     }
 
 
-def derive_status(own: list[Facts], incoming: list[Facts], resolution: str) -> str:
+def _derive_status(own: list[Alike], incoming: list[Alike], resolution: str) -> str:
     """`incoming` are the alerts that were reassigned to this summary; they count as acknowledged here.
 
     An untriaged improvement does not hold back a summary whose regressions have all been judged.

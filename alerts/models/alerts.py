@@ -1,6 +1,8 @@
 """An alert is one change of one series."""
 
 from django.db import models
+from django.db.models import Case, Q, When, Window
+from django.db.models.functions import RowNumber
 
 from alerts.models.series import WithThreshold
 from ingest.models import Revision, Series
@@ -15,6 +17,11 @@ class AlertStatus(models.TextChoices):
     INFRA = "infra"
     REASSIGNED = "reassigned"
     DOWNSTREAM = "downstream"
+
+
+# Regressions first, and of those the ones that still need a verdict.
+MOST_TELLING = ("-is_regression", Case(When(status=AlertStatus.UNTRIAGED, then=0), default=1), "-size", "id")
+LEADING_ALERTS = 3
 
 
 class Cause(models.TextChoices):
@@ -44,6 +51,14 @@ def revision_key() -> models.ForeignKey[Revision, Revision]:
 class AlertQuerySet(models.QuerySet["Alert"]):
     def live(self) -> "AlertQuerySet":
         return self.filter(withdrawn=False)
+
+    def most_telling_first(self) -> "AlertQuerySet":
+        return self.order_by(*MOST_TELLING)
+
+    def leading(self) -> "AlertQuerySet":
+        """The few most telling of each summary."""
+        place = Window(RowNumber(), partition_by="summary", order_by=MOST_TELLING)
+        return self.alias(place=place).filter(place__lte=LEADING_ALERTS)
 
 
 class Alert(WithThreshold):
@@ -89,6 +104,10 @@ class Alert(WithThreshold):
     placed = models.BooleanField(default=False)
 
     objects = AlertQuerySet.as_manager()
+
+    class Meta:
+        # Every visit to the inbox looks for thresholds to suggest, and starts from these.
+        indexes = [models.Index("series", name="invalid_alerts", condition=Q(status=AlertStatus.INVALID))]
 
     @property
     def recovered(self) -> bool:

@@ -1,6 +1,7 @@
 """A summary gathers the alerts of one range of pushes."""
 
 from datetime import date
+from functools import lru_cache
 
 import numpy as np
 from django.conf import settings
@@ -63,6 +64,8 @@ class Summary(models.Model):
     recovered = models.BooleanField(default=False)  # All of its regressions have been undone.
     historical = models.BooleanField(default=False)
     last_alert_id = models.IntegerField(default=0)
+    leading_alert_ids = models.JSONField(default=list)  # Those that its row in the inbox shows.
+    ranges = models.JSONField(default=list)  # [previous revision, revision] of its regressions, or else improvements.
     suspect_job = models.TextField(blank=True)  # A sentence, when so much of one job moved that it may be the machine.
     changed = models.DateTimeField(default=timezone.now)  # When alerts last came, went or moved.
 
@@ -82,11 +85,13 @@ class Summary(models.Model):
 
     @property
     def triage_due(self) -> date:
-        return self._weekdays_on(WEEKDAYS_TO_TRIAGE)
+        return _weekdays_after(self.created.date(), WEEKDAYS_TO_TRIAGE)
 
     @property
     def bug_due(self) -> date:
-        return self._weekdays_on(WEEKDAYS_TO_FILE)
+        return _weekdays_after(self.created.date(), WEEKDAYS_TO_FILE)
 
-    def _weekdays_on(self, count: int) -> date:
-        return np.busday_offset(self.created.date(), count, roll="forward").astype(date)
+
+@lru_cache(maxsize=4096)
+def _weekdays_after(day: date, count: int) -> date:
+    return np.busday_offset(day, count, roll="forward").astype(date)

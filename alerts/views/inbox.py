@@ -2,8 +2,7 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from django.core.paginator import Paginator
-from django.db.models import Case, Q, QuerySet, When, Window
-from django.db.models.functions import RowNumber
+from django.db.models import Q, QuerySet
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
@@ -11,18 +10,15 @@ from django.utils import timezone
 
 from alerts.bugs.similar import similar_bugs
 from alerts.inbox import STATES, SummaryFilter, ranked
-from alerts.models import Alert, AlertStatus, Bug, Summary
+from alerts.models import Alert, Bug, Summary
 from alerts.suspects import Suspects, load_suspects
 from alerts.triage.labels import assignable
 from ingest.access import ProjectRequest, project_page
 from ingest.models import PendingAnalysis, Series
 
 ROWS_PER_PAGE = 20
-ALERTS_PER_ROW = 3
 SUSPECTS_PER_ROW = 2
 BUGS_PER_ROW = 2
-# Regressions first, and of those the ones that still need a verdict.
-MOST_TELLING = ("-is_regression", Case(When(status=AlertStatus.UNTRIAGED, then=0), default=1), "-size", "id")
 
 
 class Row(NamedTuple):
@@ -40,7 +36,8 @@ class Row(NamedTuple):
 def inbox(request: ProjectRequest) -> HttpResponse:
     project, drawn = request.project, timezone.now()
     filters = SummaryFilter(request.GET, ranked(project))
-    page = Paginator(filters.qs.values_list("id", flat=True), ROWS_PER_PAGE).get_page(request.GET.get("page"))
+    ids = list(filters.qs.values_list("id", flat=True))  # At once, since counting them would repeat a search.
+    page = Paginator(ids, ROWS_PER_PAGE).get_page(request.GET.get("page"))
     summaries = with_relations(ranked(project).filter(id__any=list(page)))
     series = Series.objects.filter(branch__project=project)
     context = {
@@ -74,13 +71,14 @@ def with_relations(summaries: QuerySet[Summary]) -> QuerySet[Summary]:
 
 def rows_for(summaries: list[Summary], wanted: Q | None = None) -> list[Row]:
     """What `parts/row.html` shows of each summary. The queries do not grow with summaries or alerts."""
+    # A summary stores its leading alerts, but not for a filter, nor once they are all withdrawn.
+    ids = [] if wanted else [id for summary in summaries for id in summary.leading_alert_ids]
     emptied = [summary.id for summary in summaries if summary.withdrawn]
-    alerts = Alert.objects.filter(Q(withdrawn=False) | Q(summary__any=emptied), wanted or Q())
-    place = Window(RowNumber(), partition_by="summary", order_by=MOST_TELLING)
-    first_few = alerts.filter(summary__any=[summary.id for summary in summaries]).alias(place=place)
-    ids = list(first_few.filter(place__lte=ALERTS_PER_ROW).values_list("id", flat=True))
+    if sought := [summary.id for summary in summaries] if wanted else emptied:
+        alerts = Alert.objects.filter(Q(withdrawn=False) | Q(summary__any=emptied), wanted or Q(), summary__any=sought)
+        ids += alerts.leading().values_list("id", flat=True)
     shown = defaultdict(list)
-    for alert in Alert.objects.filter(id__any=ids).select_related("series").order_by(*MOST_TELLING):
+    for alert in Alert.objects.filter(id__any=ids).select_related("series").most_telling_first():
         shown[alert.summary_id].append(alert)
     suspects = load_suspects(summaries, SUSPECTS_PER_ROW)
     bugs = similar_bugs(summaries[0].project, summaries, BUGS_PER_ROW) if summaries else {}

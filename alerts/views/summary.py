@@ -9,7 +9,7 @@ from django.utils import timezone
 from alerts.models import Alert, Summary
 from alerts.suspects import load_suspects
 from alerts.triage.labels import assignable
-from alerts.views.inbox import MOST_TELLING, with_relations
+from alerts.views.inbox import with_relations
 from ingest.access import ProjectRequest, project_page
 
 ALERTS_PER_PAGE, ALERTS_IN_PANEL = 50, 12
@@ -26,7 +26,7 @@ def summary(request: ProjectRequest, id: int) -> HttpResponse:
     most_suspects = None if "all_commits" in request.GET else SUSPECTS_PER_PAGE
     related = found.related_alerts.filter(withdrawn=False).select_related("series__branch")
     context = _details(request, found, ALERTS_PER_PAGE, most_suspects) | {
-        "related": related.order_by(*MOST_TELLING)[:ALERTS_PER_PAGE],
+        "related": related.most_telling_first()[:ALERTS_PER_PAGE],
         "people": assignable(request.project).values_list("username", flat=True),
         "today": timezone.now().date(),
     }
@@ -44,14 +44,15 @@ def _details(request: ProjectRequest, summary: Summary, most_alerts: int, most_s
     alerts = summary.alerts.filter(DIRECTIONS.get(request.GET.get("show", ""), Q()), withdrawn=summary.withdrawn)
     if test := request.GET.get("test", "").replace("\0", ""):
         alerts = alerts.filter(series__name__icontains=test)
-    alerts = alerts.select_related("series").prefetch_related(
-        "revision", "previous_revision", "recovered_by", "recovers", "original"
-    )
+    # A flood is sorted by its ids alone, and only the page's alerts are loaded.
+    page = Paginator(alerts.most_telling_first().values("id"), most_alerts).get_page(request.GET.get("page"))
+    shown = Alert.objects.filter(id__in=page.object_list).most_telling_first().select_related("series")
+    page.object_list = shown.prefetch_related("revision", "previous_revision", "recovered_by", "recovers", "original")
     history = [summary.id, *request.project.summaries.filter(merged_into=summary).values_list("id", flat=True)]
     actions = request.project.actions.filter(summaries__any=history).distinct().defer("edits").order_by("-id")
     return {
         "summary": summary,
-        "page": Paginator(alerts.order_by(*MOST_TELLING), most_alerts).get_page(request.GET.get("page")),
+        "page": page,
         "suspects": load_suspects([summary], most_suspects)[summary.id],
         "actions": actions[:ACTIONS_PER_PAGE],
     }
