@@ -17,16 +17,16 @@ lint: .venv/installed-dev
 	$(BIN)/lint-imports
 
 # For another size or database, run a line by hand: docs/performance.md says how.
-bench: .venv/installed-dev
+bench: .venv/installed-dev .venv/peers/installed
 	.ci/with-servers $(BIN)/python -m benchmarks.service targets
-	.ci/with-servers $(BIN)/python -m benchmarks.compare
+	.ci/with-servers $(BIN)/python -m benchmarks.service.comparing
 	.ci/with-servers $(BIN)/python -m benchmarks.graph_page
 	.ci/with-servers $(BIN)/python -m benchmarks.service soak
 	.ci/with-servers $(BIN)/python -m benchmarks.service wide
 	$(BIN)/python -m benchmarks.service wide
-	$(BIN)/python -m benchmarks.detection
+	.venv/peers/bin/python -m benchmarks.detection
 	$(BIN)/python -m benchmarks.formats
-	$(BIN)/python -m benchmarks.comparison speed
+	$(BIN)/python -m benchmarks.ab_statistics speed
 
 # Pins every dependency for all supported versions of Python.
 pins: .venv/installed-dev
@@ -43,3 +43,9 @@ $(BIN)/python:
 .venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[dev]'
 	touch $@ .venv/installed
+
+# Otava pins an older NumPy and SciPy than constraints.txt does, so Sheriff meets its peers in an environment of its own.
+.venv/peers/installed: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m venv .venv/peers
+	.venv/peers/bin/python -m pip install --quiet --editable '.[bench]'
+	touch $@

@@ -8,7 +8,6 @@ from django.contrib import messages
 from django.http import HttpResponse, HttpResponseRedirect
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_POST
-from rest_framework.exceptions import ValidationError
 from rest_framework.serializers import BaseSerializer, ListField
 
 from ingest.access import Page, ProjectRequest, project_page
@@ -51,9 +50,12 @@ def posted(request: ProjectRequest, serializer: type[BaseSerializer]) -> dict[st
             data[name] = " ".join(request.POST.getlist(name)).replace(",", " ").split()
         else:
             data[name] = request.POST[name] or (None if fields[name].allow_null else "")
+    return validated(request, serializer, data)
+
+
+def validated(request: ProjectRequest, serializer: type[BaseSerializer], data: Any) -> dict[str, Any]:
+    """Raises InputError with the first fault."""
     checked = serializer(data=data, context={"project": request.project})
-    try:
-        checked.is_valid(raise_exception=True)
-    except ValidationError as error:
-        raise InputError(": ".join(filter(None, first_fault(error.detail)))) from error
+    if not checked.is_valid():
+        raise InputError(": ".join(filter(None, first_fault(checked.errors))))
     return checked.validated_data

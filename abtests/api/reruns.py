@@ -51,8 +51,8 @@ class Reruns(mixins.ListModelMixin, ProjectView):
     @extend_schema(request=asking.RerunWishes, responses={201: RerunBody(many=True)}, filters=False)
     def post(self, request: Request, **_: Any) -> Response:
         """Starts a rerun for each suite. Asking again while one is under way gives that one."""
-        plans = asking.plan(self.project, self.validated(asking.RerunWishes, request.data))
-        reruns = asking.start(self.project, self.actor, plans)
+        drafts = asking.drafts_for(self.project, self.validated(asking.RerunWishes, request.data))
+        reruns = asking.start(self.project, self.actor, drafts)
         return Response({"results": self.get_serializer(reruns, many=True).data, "next": None}, 201)
 
 
@@ -72,8 +72,8 @@ class Costs(ProjectView):
     @extend_schema(parameters=[asking.RerunWishes], responses=CostBody(many=True))
     def get(self, request: Request, **_: Any) -> Response:
         """What a POST to reruns/ would start."""
-        plans = asking.plan(self.project, self.validated(asking.RerunWishes, request.query_params.dict()))
-        return Response({"results": CostBody(plans, many=True).data, "next": None})
+        drafts = asking.drafts_for(self.project, self.validated(asking.RerunWishes, request.query_params.dict()))
+        return Response({"results": CostBody(drafts, many=True).data, "next": None})
 
 
 class RerunChanges(serializers.Serializer):

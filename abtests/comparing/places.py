@@ -38,7 +38,7 @@ def find_place(project: Project, name: str, field: str, branch_name: str = "", a
 
     Of several branches with results for the commit, `as_change` prefers a pull request to the trunk.
     """
-    revision = _revision(project, name, field)
+    revision = find_revision(project, name, field)
     if not revision:
         branch_name = re.sub(r"\A#(?=[0-9]+\Z)", "pull/", name)
         latest = _positions(project).filter(_is_measured(), branch__name=branch_name, index__isnull=False)
@@ -58,7 +58,8 @@ def find_place(project: Project, name: str, field: str, branch_name: str = "", a
     return Place(min(found, key=preference).branch, revision)
 
 
-def _revision(project: Project, name: str, field: str) -> Revision | None:
+def find_revision(project: Project, name: str, field: str) -> Revision | None:
+    """By its name or the start of its hash."""
     if revision := project.revisions.filter(name=name).first():
         return revision
     if not re.fullmatch(r"[0-9a-fA-F]{6,64}", name) or project.branches.filter(name=name).exists():

@@ -10,7 +10,7 @@ from abtests.models import PushPlan, Rerun, Schedule, Suite
 from abtests.planning.past import Past
 from abtests.planning.schedules import Setup, built
 from abtests.reruns.asking import start
-from abtests.reruns.plans import Question, make_plans
+from abtests.reruns.drafts import Question, make_drafts
 from abtests.reruns.suites import load_suites, suite_for
 from abtests.scheduling.model import FAULTS, Task, describe_fault, wanted_backfill
 from ingest.chores import Chore
@@ -97,12 +97,12 @@ def _rerun(past: Past, name: str, older: int, newer: int) -> None:
     project = past.branch.project
     questions = [Question(each, past.names[older], past.names[newer]) for each in past.series[name]]
     try:
-        plans = make_plans(past.branch, past.lineage, questions, Rerun.Kind.BACKFILL, 0)
+        drafts = make_drafts(past.branch, past.lineage, questions, Rerun.Kind.BACKFILL, 0)
     except InputError as error:
         logger.warning("In %s, %s is not backfilled: %s", project, name, error)
         return
     with project.locked():
-        start(project, ACTOR, plans)
+        start(project, ACTOR, drafts)
         stored = PushPlan.objects.get(branch=past.branch, revision=past.revision, shadow="")
         gap = (index for index in range(older + 1, newer + 1) if index not in past.measured[name])
         stored.backfills += [[name, past.names[index], True] for index in gap]

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from abtests.models import PushPlan
-from abtests.planning.schedules import Setup, series_by_task
+from abtests.planning.schedules import Setup, series_by_task, task_name
 from abtests.scheduling import model
 from abtests.scheduling.globs import touched_components
 from abtests.scheduling.pushes import Commit, changed_files, push_of
@@ -195,7 +195,7 @@ class Past:
         series = [each for some in self.series.values() for each in some]
         count = max(FEWEST_RUNS, MOST_VALUES // len(series))
         starts = {name: min(sorted(self.measured[name])[-count:], default=self.first) for name in self.series}
-        loaded = self._load(series, lambda each: starts[each.suite or each.name])
+        loaded = self._load(series, lambda each: starts[task_name(each)])
         return {each.id: self._pushes_of(points) for each, points in zip(series, loaded, strict=True)}
 
     def _load(self, series: list[Series], first_push: Callable[[Series], int]) -> list[Points]:

@@ -4,7 +4,7 @@ import click
 
 from abtests.experiments.analysis import Analysis
 from abtests.reports import wording
-from ingest.formats.display import visible
+from ingest.formats.display import padded, side_by_side, visible
 
 COLOURS = {
     "worse": "red",
@@ -33,11 +33,11 @@ def _table(table: wording.Table) -> list[str]:
         return []
     columns = []
     for heading, numeric, cells in zip(table.headings, table.numeric, zip(*table.rows, strict=True), strict=True):
-        texts = [heading, *map(visible, cells)]
-        width = 0 if heading == table.headings[-1] else max(map(len, texts))
-        padded = [text.rjust(width) if numeric else text.ljust(width) for text in texts]
+        title, *texts = padded([heading, *cells], numeric)
+        if heading == table.headings[-1]:  # Blanks inside a style could not be stripped.
+            title, texts = heading, list(map(str.rstrip, texts))
         if heading == "Verdict":
-            styled = {text: click.style(text, fg=COLOURS.get(text.strip())) for text in set(padded)}
-            padded = [styled[text] for text in padded]
-        columns.append([click.style(padded[0], bold=True), *padded[1:]])
-    return ["  ".join(row).rstrip() for row in zip(*columns, strict=True)]
+            styled = {text: click.style(text, fg=COLOURS.get(text.strip())) for text in set(texts)}
+            texts = [styled[text] for text in texts]
+        columns.append([click.style(title, bold=True), *texts])
+    return [side_by_side(columns)]

@@ -8,7 +8,7 @@ from rest_framework import serializers
 
 from abtests.models import Evidence, Rerun
 from abtests.reruns import costs, scopes
-from abtests.reruns.plans import Plan
+from abtests.reruns.drafts import Draft
 from abtests.signals import rerun_asked
 from alerts.log import log
 from alerts.triage.lookup import alerts_of, summaries_of
@@ -33,7 +33,7 @@ class RerunWishes(serializers.Serializer):
     )
 
 
-def plan(project: Project, wishes: Mapping[str, Any]) -> list[Plan]:
+def drafts_for(project: Project, wishes: Mapping[str, Any]) -> list[Draft]:
     """What valid RerunWishes would start."""
     kind, revision, repeats = wishes["kind"], wishes.get("revision", ""), wishes.get("repeats", costs.REPEATS)
     subjects = [name for name in ("summary", "alert", "series", "pull_request") if name in wishes]
@@ -43,41 +43,31 @@ def plan(project: Project, wishes: Mapping[str, Any]) -> list[Plan]:
     if (subject == "pull_request") != (kind == Rerun.Kind.PULL_REQUEST):
         raise InputError("kind: the kind pull_request and the field pull_request go together")
     if subject == "summary":
-        return scopes.plan_for_summary(summaries_of(project, [number])[0], kind, revision, repeats)
+        return scopes.draft_for_summary(summaries_of(project, [number])[0], kind, revision, repeats)
     if subject == "alert":
-        return scopes.plan_for_alert(alerts_of(project, [number])[0], kind, revision, repeats)
+        return scopes.draft_for_alert(alerts_of(project, [number])[0], kind, revision, repeats)
     if not revision:
         raise InputError("revision: say which commit")
     if subject == "pull_request":
-        return scopes.plan_for_pull_request(project, number, revision, wishes.get("base", ""), wishes.get("suite", ""))
+        return scopes.draft_for_pull_request(project, number, revision, wishes.get("base", ""), wishes.get("suite", ""))
     if not (series := Series.objects.filter(branch__project=project, id=number).select_related("branch").first()):
         raise InputError(f"series: there is no series {number}")
-    return scopes.plan_for_point(series, revision, kind, repeats)
+    return scopes.draft_for_point(series, revision, kind, repeats)
 
 
-def rerun_pull_request(
-    project: Project, actor: str, number: int, revision: str, base: str = "", suite: str = ""
-) -> list[Rerun]:
-    """Runs a pull request's code, a fork's too, so `actor` must be a sheriff who asked for just that.
-
-    The results are `Evidence.objects.paired_at(project, revision)`.
-    """
-    return start(project, actor, scopes.plan_for_pull_request(project, number, revision, base, suite))
-
-
-def start(project: Project, actor: str, plans: Sequence[Plan]) -> list[Rerun]:
+def start(project: Project, actor: str, drafts: Sequence[Draft]) -> list[Rerun]:
     """An empty `actor` is autopilot. Where a rerun under way already does the job, that one is returned."""
-    if not actor and any(each.rerun.pull_request is not None for each in plans):
+    if not actor and any(each.rerun.pull_request is not None for each in drafts):
         raise InputError("A pull request is rerun only when a sheriff asks.")
     with project.locked():
-        reruns = [_under_way(each, actor) or _save(each, actor) for each in plans]
+        reruns = [_under_way(each, actor) or _save(each, actor) for each in drafts]
         rerun_asked.send(Rerun)
     return reruns
 
 
-def _under_way(plan: Plan, actor: str) -> Rerun | None:
-    wanted = {(each.series_id, each.start, each.end) for each in plan.evidence}
-    for rerun in Rerun.objects.filter(suite=plan.rerun.suite, kind=plan.rerun.kind).exclude(due=None):
+def _under_way(draft: Draft, actor: str) -> Rerun | None:
+    wanted = {(each.series_id, each.start, each.end) for each in draft.evidence}
+    for rerun in Rerun.objects.filter(suite=draft.rerun.suite, kind=draft.rerun.kind).exclude(due=None):
         if wanted <= set(rerun.evidence.values_list("series_id", "start", "end")):
             if actor and not rerun.actor:  # It no longer depends on autopilot's budget.
                 rerun.actor = actor
@@ -86,14 +76,14 @@ def _under_way(plan: Plan, actor: str) -> Rerun | None:
     return None
 
 
-def _save(plan: Plan, actor: str) -> Rerun:
-    rerun = plan.rerun
+def _save(draft: Draft, actor: str) -> Rerun:
+    rerun = draft.rerun
     rerun.actor, rerun.due = actor, timezone.now()
     rerun.save()
-    for each in plan.evidence:
+    for each in draft.evidence:
         each.rerun = rerun
-    Evidence.objects.bulk_create(plan.evidence, batch_size=500)
+    Evidence.objects.bulk_create(draft.evidence, batch_size=500)
     text = f"started {rerun}: {rerun.get_kind_display().lower()}, in the suite {rerun.suite_name}"
-    log(rerun.project, actor, text, [each.alert.summary_id for each in plan.evidence if each.alert])
+    log(rerun.project, actor, text, [each.alert.summary_id for each in draft.evidence if each.alert])
     rerun.log.create(text=f"{actor or 'Autopilot'} asked for it")
     return rerun

@@ -11,7 +11,7 @@ from rest_framework import serializers
 from abtests.models import Autopilot, Evidence, Rerun
 from abtests.reruns import costs
 from abtests.reruns.asking import start
-from abtests.reruns.scopes import plan_for_alerts
+from abtests.reruns.scopes import draft_for_alerts
 from abtests.reruns.stopping import cancel
 from abtests.reruns.suites import load_suites, suite_for
 from alerts.log import log
@@ -109,12 +109,12 @@ def _start_next(autopilot: Autopilot) -> None:
             return  # More alerts of the same upload may be about to come.
         prefetch_related_objects(alerts, "revision", "previous_revision")
         try:
-            [plan] = plan_for_alerts(branch, alerts, Rerun.Kind.CULPRIT)
+            [draft] = draft_for_alerts(branch, alerts, Rerun.Kind.CULPRIT)
         except InputError:
             continue
         # One that would be cut short waits for tomorrow, unless no day is long enough for it.
-        if min(plan.cost.seconds or 0, 60 * autopilot.daily_minutes) <= left:
-            start(project, "", [plan])
+        if min(draft.cost.seconds or 0, 60 * autopilot.daily_minutes) <= left:
+            start(project, "", [draft])
         return
 
 

@@ -8,8 +8,8 @@ from django.db import transaction
 
 from abtests.models import Evidence, Rerun, Verdict
 from abtests.reruns.costs import KEPT_TO_CONFIRM, LOOKS
+from abtests.reruns.drafts import unmeasured
 from abtests.reruns.judging import SHARE_OF_ALERT, explains_alert, judge
-from abtests.reruns.plans import unmeasured
 from abtests.reruns.session import Session
 from abtests.stats import culprit
 from alerts.wording import counted

@@ -5,17 +5,15 @@ from collections.abc import Sequence
 import numpy as np
 
 from abtests.comparing.bases import find_base
-from abtests.comparing.places import Place
+from abtests.comparing.places import Place, find_revision
 from abtests.models import Rerun
 from abtests.reruns import costs
-from abtests.reruns.plans import Plan, Question, make_plans
+from abtests.reruns.drafts import Draft, Question, make_drafts
 from abtests.reruns.suites import load_suites, suite_for
 from alerts.models import Alert, Summary
 from alerts.summaries import NOT_REAL
-from alerts.triage.placing import SHORTEST_PREFIX
 from ingest.branches import branch_name, trunk
 from ingest.errors import InputError
-from ingest.git import FULL_HASH
 from ingest.histories import load_points
 from ingest.lineage import OFF_BRANCH, Lineage, load_lineage
 from ingest.models import Branch, Project, Revision, Series
@@ -23,14 +21,14 @@ from ingest.models import Branch, Project, Revision, Series
 Kind = Rerun.Kind
 
 
-def plan_for_summary(summary: Summary, kind: str, suspect: str = "", repeats: int = costs.REPEATS) -> list[Plan]:
+def draft_for_summary(summary: Summary, kind: str, suspect: str = "", repeats: int = costs.REPEATS) -> list[Draft]:
     """Its regressions that nobody has dismissed, or else all its alerts."""
     alerts = _alerts_of(summary)
     real = [alert for alert in alerts if alert.is_regression and alert.status not in NOT_REAL]
-    return plan_for_alerts(summary.branch, real or alerts, kind, suspect, repeats)
+    return draft_for_alerts(summary.branch, real or alerts, kind, suspect, repeats)
 
 
-def plan_for_alert(alert: Alert, kind: str, suspect: str = "", repeats: int = costs.REPEATS) -> list[Plan]:
+def draft_for_alert(alert: Alert, kind: str, suspect: str = "", repeats: int = costs.REPEATS) -> list[Draft]:
     """The runs cost little more with the like alerts of its summary and suite, so those are served too."""
     suites = load_suites(alert.summary.project)
     suite = suite_for(alert.series, suites)
@@ -40,7 +38,7 @@ def plan_for_alert(alert: Alert, kind: str, suspect: str = "", repeats: int = co
         if other != alert and other.is_regression == alert.is_regression and other.status not in NOT_REAL
         if other.series.suite == alert.series.suite and suite_for(other.series, suites) == suite
     ]
-    return plan_for_alerts(alert.summary.branch, [alert, *others], kind, suspect, repeats)
+    return draft_for_alerts(alert.summary.branch, [alert, *others], kind, suspect, repeats)
 
 
 def _alerts_of(summary: Summary) -> list[Alert]:
@@ -48,9 +46,9 @@ def _alerts_of(summary: Summary) -> list[Alert]:
     return list(alerts.prefetch_related("revision", "previous_revision"))
 
 
-def plan_for_alerts(
+def draft_for_alerts(
     branch: Branch, alerts: Sequence[Alert], kind: str, suspect: str = "", repeats: int = costs.REPEATS
-) -> list[Plan]:
+) -> list[Draft]:
     """Each alert is rerun over its own range. To confirm a `suspect`, that is compared with its parent instead."""
     lineage = load_lineage(branch)
     ranges = [(alert, lineage.between(alert.previous_revision_id, alert.revision_id)) for alert in alerts]
@@ -75,33 +73,35 @@ def plan_for_alerts(
         ]
     if not questions:
         raise InputError("There is nothing to rerun: no alert has a range of commits on the branch.")
-    return make_plans(branch, None if suspect else lineage, questions, kind, repeats)
+    return make_drafts(branch, None if suspect else lineage, questions, kind, repeats)
 
 
-def plan_for_point(series: Series, revision: str, kind: str, repeats: int = costs.REPEATS) -> list[Plan]:
+def draft_for_point(series: Series, revision: str, kind: str, repeats: int = costs.REPEATS) -> list[Draft]:
     """The range runs from the series' point before the commit to its first point from the commit on."""
     lineage = load_lineage(series.branch)
     commit, parent = _with_parent(lineage, revision)
     alerts = series.alerts.filter(withdrawn=False).select_related("summary__project", "summary__branch")
     for alert in alerts:
         if commit.id in (suspects := lineage.between(alert.previous_revision_id, alert.revision_id)):
-            return plan_for_alert(alert, kind, commit.name if kind == Kind.CONFIRM and suspects[1:] else "", repeats)
+            return draft_for_alert(alert, kind, commit.name if kind == Kind.CONFIRM and suspects[1:] else "", repeats)
     if kind == Kind.CONFIRM:
-        return make_plans(series.branch, None, [Question(series, parent, commit.name)], kind, repeats)
+        return make_drafts(series.branch, None, [Question(series, parent, commit.name)], kind, repeats)
     ranks, rank = load_points(lineage, [series], with_excluded=True)[series.id].ranks, lineage.rank(commit.id)
     at = int(np.searchsorted(ranks, rank))
     if not at:
         raise InputError(f"revision: the series has no point before {commit}")
     ids = lineage.revision_ids[[ranks[at - 1], ranks[at] if at < len(ranks) else rank]].tolist()
     names = dict(Revision.objects.filter(id__in=ids).values_list("id", "name"))
-    return make_plans(series.branch, lineage, [Question(series, names[ids[0]], names[ids[1]])], kind, repeats)
+    return make_drafts(series.branch, lineage, [Question(series, names[ids[0]], names[ids[1]])], kind, repeats)
 
 
-def plan_for_pull_request(project: Project, number: int, revision: str, base: str = "", suite: str = "") -> list[Plan]:
+def draft_for_pull_request(
+    project: Project, number: int, revision: str, base: str = "", suite: str = ""
+) -> list[Draft]:
     """A paired comparison of every benchmark. Without `base`, it is the commit from which the pull request forked."""
     branch = project.branches.filter(name=branch_name("", number)).first()
-    revision = _full_name(project, revision)
-    base = _full_name(project, base) if base else _merge_base(branch, revision)
+    revision = _full_name(project, revision, "revision")
+    base = _full_name(project, base, "base") if base else _merge_base(branch, revision)
     if not base:
         raise InputError(f"base: Sheriff does not know where pull request {number} forked, so name that commit")
     if base == revision:
@@ -111,18 +111,15 @@ def plan_for_pull_request(project: Project, number: int, revision: str, base: st
     series = branch.series.filter(retired=False, **({"suite": suite} if suite else {})) if branch else []
     if not branch or not (questions := [Question(each, base, revision) for each in series]):
         raise InputError(f"suite: there are no results{f' of {suite!r}' if suite else ''} that name its benchmarks")
-    plans = make_plans(branch, None, questions, Kind.PULL_REQUEST, 0)
-    for plan in plans:
-        plan.rerun.pull_request = number
-    return plans
+    drafts = make_drafts(branch, None, questions, Kind.PULL_REQUEST, 0)
+    for draft in drafts:
+        draft.rerun.pull_request = number
+    return drafts
 
 
-def _full_name(project: Project, name: str) -> str:
-    """Completes the start of a known hash. The repository may also have commits that no upload has named."""
-    if len(name) < SHORTEST_PREFIX:
-        return name
-    names = list(project.revisions.filter(name__startswith=name).values_list("name", flat=True)[:2])
-    return names[0] if len(names) == 1 and FULL_HASH.fullmatch(names[0]) else name
+def _full_name(project: Project, name: str, field: str) -> str:
+    """The repository may also have commits that no upload has named."""
+    return known.name if (known := find_revision(project, name, field)) else name
 
 
 def _merge_base(branch: Branch | None, revision: str) -> str:

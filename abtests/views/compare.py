@@ -14,9 +14,9 @@ from abtests.pulls.lookup import check_of, pulls_of
 from abtests.pulls.publishing import github_of
 from alerts.detection.thresholds import least
 from ingest.access import ProjectRequest, project_page
-from ingest.api.errors import first_fault
 from ingest.errors import InputError
 from ingest.models import Project
+from ingest.pages import validated
 
 ROWS_PER_PAGE, LISTED = 50, 15
 WIDEST_PERCENT = 100  # Of the drawn intervals. One larger change would flatten all the others.
@@ -26,11 +26,8 @@ WIDEST_PERCENT = 100  # Of the drawn intervals. One larger change would flatten 
 def compare(request: ProjectRequest) -> HttpResponse:
     project, context = request.project, dict[str, Any]()
     if request.GET.get("new"):
-        query = CompareQuery(data=request.GET)
         try:
-            if not query.is_valid():
-                raise InputError(": ".join(filter(None, first_fault(query.errors))))
-            context = _shown(request, compare_named(project, query.validated_data))
+            context = _shown(request, compare_named(project, validated(request, CompareQuery, request.GET)))
         except InputError as error:
             context["fault"] = str(error)
     if "report" not in context:

@@ -8,19 +8,17 @@ from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
 from django_htmx.http import HttpResponseClientRefresh
-from rest_framework.exceptions import ValidationError
 
 from abtests.models import Rerun, Trial
 from abtests.reruns import asking, costs, stopping
 from abtests.reruns.autopilot import autopilot_of
-from abtests.reruns.plans import NoSuite
+from abtests.reruns.drafts import NoSuite
 from abtests.reruns.showing import MOST_TELLING, runs_by_commit, with_leaders
 from alerts.suspects import load_suspects
 from ingest.access import ProjectRequest, project_page
-from ingest.api.errors import first_fault
 from ingest.errors import InputError
 from ingest.models import Role
-from ingest.pages import form_action, posted
+from ingest.pages import form_action, posted, validated
 
 RERUNS_PER_PAGE, EVIDENCE_PER_PAGE = 30, 50
 LIVE_LOG_LINES = 16  # Few enough to need no scrolling, which each update would undo.
@@ -44,19 +42,15 @@ def rerun_list(request: ProjectRequest) -> HttpResponse:
 @project_page(read=Role.SHERIFF)
 def new_rerun(request: ProjectRequest) -> HttpResponse:
     """Shows what a button would do and cost. Nothing starts here."""
-    wishes = asking.RerunWishes(data={name: text for name, text in request.GET.items() if text})
     context: dict[str, Any] = {"most_repeats": costs.MOST_REPEATS}
     try:
-        wishes.is_valid(raise_exception=True)
-        given = wishes.validated_data
+        given = validated(request, asking.RerunWishes, {name: text for name, text in request.GET.items() if text})
         context |= {"given": given, "kind": Rerun.Kind(given["kind"])}
-        plans = context["plans"] = asking.plan(request.project, given)
-    except ValidationError as error:
-        context["fault"] = ": ".join(filter(None, first_fault(error.detail)))
+        drafts = context["drafts"] = asking.drafts_for(request.project, given)
     except InputError as error:
         context |= {"fault": str(error), "needs_suite": isinstance(error, NoSuite)}
     else:
-        if alert := plans[0].evidence[0].alert:
+        if alert := drafts[0].evidence[0].alert:
             context["summary"] = summary = alert.summary
             if given["kind"] == Rerun.Kind.CONFIRM and "series" not in given:
                 context["suspects"] = load_suspects([summary], SUSPECTS_OFFERED)[summary.id]
@@ -65,8 +59,8 @@ def new_rerun(request: ProjectRequest) -> HttpResponse:
 
 @form_action()
 def start_rerun(request: ProjectRequest) -> str:
-    plans = asking.plan(request.project, posted(request, asking.RerunWishes))
-    reruns = asking.start(request.project, request.user.username, plans)
+    drafts = asking.drafts_for(request.project, posted(request, asking.RerunWishes))
+    reruns = asking.start(request.project, request.user.username, drafts)
     return reruns[0].get_absolute_url() if len(reruns) == 1 else reverse("reruns", args=[request.project.name])
 
 

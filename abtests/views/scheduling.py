@@ -9,7 +9,6 @@ from django.db.models import Count, Max, Sum
 from django.http import HttpResponse, HttpResponseRedirect
 from django.shortcuts import get_object_or_404, render
 from django_htmx.http import HttpResponseClientRefresh
-from rest_framework.serializers import BaseSerializer
 
 from abtests.api.scheduling import BacktestRequest
 from abtests.models import PushPlan
@@ -17,23 +16,15 @@ from abtests.planning import backtests, schedules
 from abtests.planning.schedules import ScheduleSettings, Setup, SuiteScheduleSettings
 from abtests.scheduling import wording
 from ingest.access import ProjectRequest, project_page
-from ingest.api.errors import first_fault
 from ingest.errors import InputError
 from ingest.models import Series
-from ingest.pages import form_action
+from ingest.pages import form_action, validated
 
 PER_PAGE = 30
 
 
-def _checked(serializer: type[BaseSerializer], **data: Any) -> dict[str, Any]:
-    """As `posted`, for forms whose lists have an item a line, since strategies and globs hold commas and spaces."""
-    checked = serializer(data=data)
-    if not checked.is_valid():
-        raise InputError(": ".join(filter(None, first_fault(checked.errors))))
-    return checked.validated_data
-
-
 def _lines(request: ProjectRequest, name: str) -> list[str]:
+    """`posted` would split at commas and spaces, which strategies and globs hold."""
     return [line.strip() for line in request.POST.get(name, "").splitlines() if line.strip()]
 
 
@@ -66,7 +57,8 @@ def _shadows(request: ProjectRequest) -> dict[str, Any]:
 
 @form_action()
 def start_backtest(request: ProjectRequest) -> None:
-    wishes = _checked(BacktestRequest, branch=request.POST.get("branch", ""), strategies=_lines(request, "strategies"))
+    typed = {"branch": request.POST.get("branch", ""), "strategies": _lines(request, "strategies")}
+    wishes = validated(request, BacktestRequest, typed)
     backtests.ask(request.project, request.user.username, wishes)
 
 
@@ -117,13 +109,13 @@ def _save_project(request: ProjectRequest) -> str:
         if not globs.strip():
             raise InputError(f"components: write {line!r} as NAME: GLOB, GLOB")
         components.setdefault(name.strip(), []).extend(_listed(globs))
-    wishes = _checked(
-        ScheduleSettings,
-        strategy=request.POST.get("strategy", ""),
-        shadows=_lines(request, "shadows"),
-        components=components,
-        rerun_backfills="rerun_backfills" in request.POST,
-    )
+    typed = {
+        "strategy": request.POST.get("strategy", ""),
+        "shadows": _lines(request, "shadows"),
+        "components": components,
+        "rerun_backfills": "rerun_backfills" in request.POST,
+    }
+    wishes = validated(request, ScheduleSettings, typed)
     return f"Saved. Suites follow {schedules.save_schedule(request.project, request.user.username, wishes).strategy}."
 
 
@@ -131,7 +123,8 @@ def _save_suite(request: ProjectRequest) -> str:
     given = request.POST
     lists = {name: _listed(given.get(name, "")) for name in ("paths", "components")}
     minutes, strategy = given.get("minutes", "").strip() or None, given.get("strategy", "")
-    wishes = _checked(SuiteScheduleSettings, name=given["name"], strategy=strategy, minutes=minutes, **lists)
+    typed = {"name": given["name"], "strategy": strategy, "minutes": minutes, **lists}
+    wishes = validated(request, SuiteScheduleSettings, typed)
     return f"Saved {schedules.save_suite_schedule(request.project, request.user.username, wishes).name}."
 
 

@@ -35,13 +35,17 @@ COMMANDS = {
 class LazyCommands(click.Group):
     """Imports only the command that is asked for, so that a client does not wait for Django or SciPy."""
 
+    def __init__(self, *, package: str, modules: dict[str, str], **options: Any) -> None:
+        super().__init__(**options)
+        self.package, self.modules = package, modules
+
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(COMMANDS)
+        return list(self.modules)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in COMMANDS:
+        if cmd_name not in self.modules:
             return None
-        return import_module(f"{__name__}.{COMMANDS[cmd_name]}").command
+        return import_module(f"{self.package}.{self.modules[cmd_name]}").command
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
@@ -50,7 +54,7 @@ class LazyCommands(click.Group):
             raise BadInput(str(error)) from error
 
 
-@click.group(cls=LazyCommands)
+@click.group(cls=LazyCommands, package=__name__, modules=COMMANDS)
 @click.version_option(package_name="sheriff")
 def main() -> None:
     """Sheriff tells you which commit made your software slower."""

@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING
 import click
 
 from ingest.errors import InputError
-from ingest.formats.display import visible
+from ingest.formats.display import text_table
+from sheriff.cli.output import write_file
 from sheriff.cli.plan import parse_minutes
 from sheriff.client.terminal import warn
 
@@ -85,17 +86,15 @@ def command(
             scores = backtest(recording, strategies, on_push=lambda: bar.update(1))
     rows = [asdict(each) for each in scores]
     summary = _summary(recording, scores)
-    click.echo(json.dumps(rows, indent=2) if as_json else f"{_aligned(wording.table(rows))}\n\n{summary}")
+    columns = {title: cells for title, *cells in zip(*wording.table(rows), strict=True)}
+    click.echo(json.dumps(rows, indent=2) if as_json else f"{text_table(columns, list(columns)[1:])}\n\n{summary}")
     for fault in wording.faults(rows):
         warn(fault)
     if html:
         from abtests.scheduling.plot import page
 
-        try:
-            is_timed = all(track.minutes for track in recording.tracks)
-            html.write_text(page(f"Back-test of {file.name}", summary, scores, is_timed), encoding="utf-8")
-        except OSError as error:
-            raise InputError(f"Cannot write {html}: {error.strerror}.") from error
+        is_timed = all(track.minutes for track in recording.tracks)
+        write_file(html, page(f"Back-test of {file.name}", summary, scores, is_timed))
 
 
 def _globs(components: tuple[str, ...]) -> dict[str, list[str]]:
@@ -114,9 +113,3 @@ def _summary(recording: "Recording", scores: list["Score"]) -> str:
     if not timed:
         return f"{text} For machine hours, give --minutes."
     return text if timed == tasks else f"{text} Hours cover only the {timed:,} series whose duration is known."
-
-
-def _aligned(rows: list[list[str]]) -> str:
-    rows = [[visible(cell) for cell in row] for row in rows]
-    first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
-    return "\n".join("  ".join([row[0].ljust(first), *map(str.rjust, row[1:], widths)]) for row in rows)

@@ -12,6 +12,7 @@ import click
 from ingest.formats.display import visible
 from ingest.git import Repository
 from sheriff.cli.exits import CANNOT_TELL, BadInput, CannotTell
+from sheriff.client.terminal import say
 
 if TYPE_CHECKING:
     from abtests.execution.bisection import Bisection
@@ -79,7 +80,7 @@ def command(
     runner = Runner(
         Checkouts(str(repository.git_folder()), data_dir() / "checkouts"),
         Recipe(benchmark_command, in_shell(build), wall_time, format_name, time_limit),
-        on_progress=lambda message: click.echo(visible(message), err=True),
+        on_progress=say,
     )
     bisection = Bisection(runner, line, Rules(confidence / 100, max_runs, threshold), benchmark, metric)
     try:

@@ -3,7 +3,7 @@ from typing import Any
 
 import click
 
-from sheriff.cli.ab.reporting import chosen_settings, report_and_exit, report_options
+from sheriff.cli.reporting import chosen_settings, report_and_exit, report_options
 
 
 @click.command("compare")

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ingest.errors import InputError
-from ingest.formats.display import visible
+from ingest.formats.display import text_table
+from sheriff.cli.output import write_file
 
 if TYPE_CHECKING:
     from alerts.detection import Detection, Showing, Threshold
@@ -174,8 +175,6 @@ def _verdict(row: Row) -> str:
 
 
 def _print_table(rows: list[Row]) -> None:
-    from rich.cells import cell_len
-
     columns: dict[str, Callable[[Row], str]] = {
         "Benchmark": lambda row: row["label"],
         "Range": _range,
@@ -188,15 +187,9 @@ def _print_table(rows: list[Row]) -> None:
         "Raised at": lambda row: _short(row.get("raised_at", "")),
         "Notes": _notes,
     }
-    padded = []
-    for title, cell_of in columns.items():
-        cells = [title, *(visible(cell_of(row)) for row in rows)]
-        if any(cells[1:]):
-            width, is_number = max(map(cell_len, cells)), title in ("Change", "Before", "After", "Noise")
-            gaps = [(cell, " " * (width - cell_len(cell))) for cell in cells]
-            padded.append([gap + cell if is_number else cell + gap for cell, gap in gaps])
-    if padded:
-        click.echo("\n".join("  ".join(line).rstrip() for line in zip(*padded, strict=True)) + "\n")
+    cells = {title: list(map(cell_of, rows)) for title, cell_of in columns.items()}
+    if table := text_table(cells, numbers=("Change", "Before", "After", "Noise")):
+        click.echo(table + "\n")
 
 
 def _write_page(
@@ -218,7 +211,4 @@ def _write_page(
         ]
         revisions = [source.revisions[push] for push in history.pushes.tolist()]
         sections.append((label, [about, *lines], history_figure(history, found.changes, revisions, unit["unit"])))
-    try:
-        path.write_text(page(f"Changes in {title}", summary, sections), encoding="utf-8")
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}.") from error
+    write_file(path, page(f"Changes in {title}", summary, sections))

@@ -15,7 +15,7 @@ from sheriff.client.ci import current_job
 from sheriff.client.commits import try_to_record_commits
 from sheriff.client.connection import Connection, Unreachable, retries_option
 from sheriff.client.origin import find_origin
-from sheriff.client.terminal import warn
+from sheriff.client.terminal import say, warn
 
 
 def parse_minutes(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> dict[str, float]:
@@ -100,6 +100,6 @@ def _print(plan: dict[str, Any], backfill: bool, as_json: bool) -> None:
     if backfill:
         return
     for each in plan["suites"]:
-        click.echo(visible(f"{'Run' if each['run'] else 'Skip'} {each['name']}: {each['reason']}."), err=True)
+        say(f"{'Run' if each['run'] else 'Skip'} {each['name']}: {each['reason']}.")
     for line in owed:
-        click.echo(visible(f"Backfill {line}. `sheriff plan --backfill` lists these."), err=True)
+        say(f"Backfill {line}. `sheriff plan --backfill` lists these.")

@@ -75,9 +75,7 @@ def _print_json(results: list["Result"]) -> None:
 
 
 def _print_table(results: list["Result"]) -> None:
-    from rich.cells import cell_len
-
-    from ingest.formats.display import visible
+    from ingest.formats.display import text_table
     from ingest.formats.units import format_value
 
     name_of = _namer(result.benchmark for result in results)
@@ -93,20 +91,9 @@ def _print_table(results: list["Result"]) -> None:
         "Metric": lambda it: it.benchmark.metric,
         "Benchmark": lambda it: name_of(it.benchmark),  # Last, as names can be very long.
     }
-    # Padded by hand because a rich Table takes a second for every few thousand rows.
-    padded = []
-    for title, cell_of in columns.items():
-        cells = [title, *(visible(cell_of(result)) for result in results)]
-        if any(cells[1:]):
-            widths = {cell: cell_len(cell) for cell in set(cells)}
-            widest = max(widths.values())
-            aligned = {
-                cell: " " * (widest - width) + cell if title in ("Value", "Samples") else cell + " " * (widest - width)
-                for cell, width in widths.items()
-            }
-            padded.append([aligned[cell] for cell in cells])
-    if padded:
-        click.echo("\n".join("  ".join(row).rstrip() for row in zip(*padded, strict=True)))
+    cells = {title: list(map(cell_of, results)) for title, cell_of in columns.items()}
+    if table := text_table(cells, numbers=("Value", "Samples")):
+        click.echo(table)
 
 
 def _short(revision: str) -> str:

@@ -9,6 +9,7 @@ import click
 
 from ingest.errors import InputError
 from ingest.formats.display import visible
+from sheriff.client.terminal import say
 
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
 
@@ -38,9 +39,9 @@ def command(job: str | None, scheduler: str, certificate: Path | None, platforms
     from abtests.execution.certificates import server_certificate
     from abtests.execution.dask_nodes import offer_machine
 
-    _say(f"Waiting for reruns from {scheduler}, which listens only while it has some.")
+    say(f"Waiting for reruns from {scheduler}, which listens only while it has some.")
     offer_machine(
-        address, certificate or server_certificate(data_dir()), name, platforms, data_dir() / "checkouts", _say
+        address, certificate or server_certificate(data_dir()), name, platforms, data_dir() / "checkouts", say
     )
 
 
@@ -51,9 +52,5 @@ def _do_job(job: str, store: Path) -> None:
 
     if not (parts := re.fullmatch(r"([\w-]+)\.([0-9a-f]{32})", job)):
         raise InputError(f"{visible(job)!r} is not a job's ID. Pass on the `job` that Sheriff sent to the CI.")
-    do_job(Connection.from_environment(parts[1]), parts[2], current_job(os.environ).job_url, store, _say)
-    _say("The job is over.")
-
-
-def _say(text: str) -> None:
-    click.echo(visible(text), err=True)
+    do_job(Connection.from_environment(parts[1]), parts[2], current_job(os.environ).job_url, store, say)
+    say("The job is over.")

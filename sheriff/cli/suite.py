@@ -7,6 +7,7 @@ import click
 from ingest.errors import InputError
 from ingest.formats.display import visible
 from sheriff.cli.server import open_database
+from sheriff.client.terminal import say
 
 ACTOR = "the command line"
 SETTINGS = {
@@ -61,7 +62,7 @@ def set_suite(project: str, name: str, platform: str, options: str, ask_token: b
         wishes["repository"] = str(Path(repository).resolve())
     wishes = _checked(SuiteSettings, wishes | {"name": name, "platform": platform, "options": options})
     suite = save_suite(_find(project, name, platform, options), ACTOR, wishes, owns_server=True)
-    click.echo(f"Saved the suite {visible(str(suite))}.", err=True)
+    say(f"Saved the suite {suite}.")
 
 
 @command.command(name="list")

@@ -5,5 +5,9 @@ import click
 from ingest.formats.display import visible
 
 
+def say(message: str) -> None:
+    click.echo(visible(message), err=True)
+
+
 def warn(message: str) -> None:
-    click.echo(f"Warning: {visible(message)}", err=True)
+    say(f"Warning: {message}")

@@ -2,9 +2,9 @@
 
 import click
 
-from sheriff.cli.ab import analyze, run, upload
+from sheriff.cli import LazyCommands
 
 
-@click.group("ab", commands=[run.command, analyze.command, upload.command])
+@click.group("ab", cls=LazyCommands, package=__name__, modules={name: name for name in ("run", "analyze", "upload")})
 def command() -> None:
     """Paired A/B tests: is B slower than A?"""

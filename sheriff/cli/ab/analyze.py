@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from sheriff.cli.ab.reporting import chosen_settings, report_and_exit, report_options, test_option
+from sheriff.cli.reporting import chosen_settings, report_and_exit, report_options, test_option
 
 
 @click.command("analyze")

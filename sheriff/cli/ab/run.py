@@ -5,15 +5,9 @@ from typing import Any
 
 import click
 
-from sheriff.cli.ab.reporting import (
-    chosen_settings,
-    report_and_exit,
-    report_options,
-    say,
-    test_option,
-    write_dashboard,
-)
 from sheriff.cli.exits import CannotTell
+from sheriff.cli.reporting import chosen_settings, report_and_exit, report_options, test_option, write_dashboard
+from sheriff.client.terminal import say
 
 
 @click.command("run")

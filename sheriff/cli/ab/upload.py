@@ -8,8 +8,6 @@ from ingest.errors import InputError
 from sheriff.client.connection import Connection, retries_option
 from sheriff.client.files import packed
 
-DOCUMENT_NAME = "experiment.json"  # Its module is not imported for the name, as that loads SciPy.
-
 
 @click.command("upload")
 @click.argument("out", type=click.Path(exists=True, path_type=Path))
@@ -29,12 +27,13 @@ def command(out: Path, project: str, alert: int | None, retries: int, as_json: b
 
 
 def _document(out: Path) -> bytes:
+    from abtests.experiments.model import DOCUMENT_NAME
+    from abtests.experiments.reading import read_experiment
+
     path = out / DOCUMENT_NAME if out.is_dir() else out
     if path.name == DOCUMENT_NAME and path.is_file():
         try:
             return path.read_bytes()
         except OSError as error:
             raise InputError(f"{path} cannot be read: {error.strerror}.") from error
-    from abtests.experiments.reading import read_experiment
-
     return read_experiment(out).to_json()

@@ -3,7 +3,6 @@ from django.utils import timezone
 
 from abtests.models import Evidence
 from abtests.pulls.publishing import publish_owed
-from abtests.reruns.asking import rerun_pull_request
 from tests.support.pulls import check, push
 from tests.support.team import levels
 
@@ -15,9 +14,10 @@ def rerun(team, project):
     project.suites.create(name="*", platform="-", command="true")
 
     def conclude(verdict, percent, base="c30", **fields):
-        [asked] = rerun_pull_request(project, "sheriff", 12, "p1", base)
+        wishes = {"kind": "pull_request", "pull_request": 12, "revision": "p1", "base": base}
+        [asked] = team.call("post", "reruns/", wishes)["results"]
         figures = {"before": 50, "after": 50 + percent / 2, "percent": percent, "low": percent - 1, "high": percent + 1}
-        Evidence.objects.filter(rerun=asked).update(verdict=verdict, pairs=6, p=0.01, **figures, **fields)
+        Evidence.objects.filter(rerun=asked["id"]).update(verdict=verdict, pairs=6, p=0.01, **figures, **fields)
         project.reruns.update(state="done", ended=timezone.now(), due=None)
         publish_owed()
         return team.call("get", "pulls/12/")

@@ -1,7 +1,7 @@
 import pytest
 
 from abtests.models import Evidence, Rerun
-from abtests.reruns.asking import rerun_pull_request
+from abtests.reruns.asking import drafts_for, start
 from ingest.errors import InputError
 from ingest.models import Series
 from tests.abtests.reruns.lab import BAD, GOOD
@@ -110,13 +110,13 @@ def fork_commit(lab, level):
 def test_a_sheriff_can_have_a_forks_commit_compared_with_its_base(lab, tmp_path, by_url):
     lab.load(platform="linux", **({"repository": (tmp_path / "repository").as_uri()} if by_url else {}))
     revision, points = fork_commit(lab, 132), lab.team.points()
-    rerun_pull_request(lab.project, "sheriff", 12, revision, base=lab.commits[-1])
-    lab.work()
+    wishes = {"kind": "pull_request", "pull_request": 12, "revision": revision, "base": lab.commits[-1][:8]}
+    lab.rerun(**wishes)
     [found] = Evidence.objects.paired_at(lab.project, revision)
     assert (found.verdict, found.base, round(found.percent)) == ("worse", lab.commits[-1], 10)
     assert lab.team.points() == points
     with pytest.raises(InputError, match="only when a sheriff asks"):
-        rerun_pull_request(lab.project, "", 12, revision, base=lab.commits[-1])
+        start(lab.project, "", drafts_for(lab.project, wishes))
 
 
 def test_a_pull_requests_base_is_where_it_forked(lab):

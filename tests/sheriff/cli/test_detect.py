@@ -89,7 +89,7 @@ def test_bad_options_name_their_cause(write, tmp_path):
         (("--threshold", "nan"), "--threshold"),
         (("--threshold", "-1"), "--threshold"),
         (("--html", path), "would overwrite"),
-        (("--html", tmp_path / "no" / "out.html"), "Cannot write"),
+        (("--html", path / "out.html"), "Cannot write"),
     ]:
         result = run(path, *arguments)
         assert (result.exit_code, message in result.stderr) == (2, True)

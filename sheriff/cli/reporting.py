@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from ingest.errors import InputError
 from sheriff.cli import exits
+from sheriff.cli.output import write_file
+from sheriff.client.terminal import say, warn
 
 if TYPE_CHECKING:
     from abtests.experiments.analysis import Analysis
@@ -75,42 +76,30 @@ def report_and_exit(analysis: "Analysis", options: dict[str, Any]) -> None:
     import msgspec
 
     from abtests.reports.data import as_data
-    from abtests.reports.markdown import render_markdown
     from abtests.reports.terminal import render_terminal
 
     markdown = options["markdown"]
     if options["as_json"]:
         click.echo(msgspec.json.format(msgspec.json.encode(as_data(analysis))))
     else:
-        click.echo(render_markdown(analysis) if markdown == STANDARD_OUTPUT else render_terminal(analysis))
+        click.echo(_as_markdown(analysis) if markdown == STANDARD_OUTPUT else render_terminal(analysis))
     for warning in analysis.warnings:
-        say(f"Warning: {warning}")
+        warn(warning)
     if markdown not in (None, STANDARD_OUTPUT):
-        _write(markdown, render_markdown(analysis))
+        write_file(markdown, _as_markdown(analysis))
     if options["html"]:
         write_dashboard(analysis, options["html"])
-    if any(gate.failures for gate in analysis.gates):
-        raise SystemExit(exits.REGRESSION)
-    if any(gate.doubts for gate in analysis.gates):
-        raise SystemExit(exits.CANNOT_TELL)
+    raise click.exceptions.Exit(exits.BY_OUTCOME[analysis.outcome])
+
+
+def _as_markdown(analysis: "Analysis") -> str:
+    from abtests.reports.markdown import render_markdown
+
+    return render_markdown(analysis)
 
 
 def write_dashboard(analysis: "Analysis", path: Path) -> None:
     from abtests.reports.dashboard import render_dashboard
 
-    _write(path, render_dashboard(analysis))
+    write_file(path, render_dashboard(analysis))
     say(f"Dashboard: {path}")
-
-
-def say(message: str) -> None:
-    from ingest.formats.source import visible
-
-    click.echo(visible(message), err=True)
-
-
-def _write(path: Path, text: str) -> None:
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(text, encoding="utf-8")
-    except OSError as error:
-        raise InputError(f"{path} cannot be written: {error.strerror}.") from error

@@ -1,4 +1,4 @@
-"""How quick and how trustworthy comparisons are. Usage: python benchmarks/comparison.py [speed | simulation]"""
+"""How quick and how trustworthy offline comparisons are: python -m benchmarks.ab_statistics [speed | simulation]"""
 
 import json
 import resource

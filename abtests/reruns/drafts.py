@@ -37,7 +37,7 @@ class Question(NamedTuple):
 
 
 @dataclass
-class Plan:
+class Draft:
     """A rerun and its evidence, neither saved yet."""
 
     rerun: Rerun
@@ -60,9 +60,9 @@ class Plan:
         return len(self.rerun.line) - 1
 
 
-def make_plans(
+def make_drafts(
     branch: Branch, lineage: Lineage | None, questions: list[Question], kind: str, repeats: int
-) -> list[Plan]:
+) -> list[Draft]:
     """Without a lineage, all the questions are about the same two commits."""
     suites, rules, by_suite = load_suites(branch.project), load_rules(branch.project), defaultdict(list)
     for question in questions:
@@ -76,7 +76,7 @@ def make_plans(
             if name
             else "These results name no suite. An administrator can set up the suite * for them."
         )
-    plans = []
+    drafts = []
     for suite, evidence in by_suite.items():
         rerun = Rerun(project=branch.project, suite=suite, suite_name=str(suite), branch=branch, kind=kind)
         rerun.pull_request, rerun.repeats, rerun.max_runs = branch.pull_request, repeats, suite.max_runs
@@ -84,10 +84,10 @@ def make_plans(
         missing = unmeasured(rerun, evidence) if kind == Kind.BACKFILL else []
         if kind != Kind.BACKFILL or missing or not rerun.is_traced:
             rerun.expected_runs = costs.expected_runs(rerun, evidence, len(missing))
-            plans.append(Plan(rerun, evidence))
-    if not plans:
+            drafts.append(Draft(rerun, evidence))
+    if not drafts:
         raise InputError("There is nothing to backfill: every commit in the range has data.")
-    return plans
+    return drafts
 
 
 def _evidence(question: Question, suite: Suite, settings: Settings) -> Evidence:

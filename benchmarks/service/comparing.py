@@ -1,4 +1,4 @@
-"""Times comparisons and checks through HTTP and the command line: python -m benchmarks.compare"""
+"""Times comparisons and checks through HTTP and the command line: python -m benchmarks.service.comparing"""
 
 from collections.abc import Callable
 
@@ -14,8 +14,7 @@ PUSHES, TIMES = 100, 11
 def cell(rig: Rig, request: Callable[[], object]) -> str:
     """The median wall time, and the mean CPU time of the service, which a busy machine changes less."""
     supervisor = psutil.Process(rig.service.process.pid)
-    for _ in range(6):  # Each web process loads SciPy at its first comparison.
-        request()
+    request()
 
     def spent() -> float:
         return sum(sum(each.cpu_times()[:2]) for each in (supervisor, *supervisor.children(recursive=True)))
@@ -34,7 +33,7 @@ def measure(rig: Rig, series: int) -> None:
     change = {"pull_request": 1, "revision": "change", "parent": new}
     client.post("results/", params=change, content=data.results(levels, np.random.default_rng(1))).raise_for_status()
     timings = [
-        lambda: client.get("compare/", params={"base": base, "new": new, "limit": series}),
+        lambda: client.get("compare/", params={"base": base, "new": new, "limit": min(series, 10_000)}),
         lambda: rig.browser.get(f"/p/{project}/compare/", params={"base": base, "new": new}),
         lambda: rig.service.run("check", "--project", project, "--revision", "change", check=False),
     ]
@@ -44,7 +43,7 @@ def measure(rig: Rig, series: int) -> None:
 def main() -> None:
     with running() as rig:
         table(f"Series, on {rig.database}", "API, all results", "Page", "`sheriff check`")
-        for series in 50, 1000, 3500:
+        for series in 50, 1000, 3500, 20_000:
             measure(rig, series)
 
 
