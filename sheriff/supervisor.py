@@ -1,6 +1,5 @@
 """Runs the web server, the worker and the timer as children of one process, and restarts any that dies."""
 
-import gc
 import logging
 import multiprocessing
 import os
@@ -15,10 +14,13 @@ from functools import partial
 from multiprocessing.process import BaseProcess
 from typing import Any, NoReturn
 
+from celery import current_app
 from celery.exceptions import SecurityWarning
+from django.db import connections
 from gunicorn.app.base import BaseApplication
 
 from ingest.errors import InputError
+from sheriff import memory
 from sheriff.logs import WithoutSecrets
 
 logger = logging.getLogger(__name__)
@@ -63,6 +65,7 @@ class WebServer(BaseApplication):
 
         for handler in logging.getLogger("gunicorn.error").handlers:  # It logs the path of a request that fails.
             handler.setFormatter(WithoutSecrets())
+        memory.keep_returning_free_memory()
         return application
 
 
@@ -70,27 +73,26 @@ def _run_web_server(listener: socket.socket) -> None:
     WebServer(listener).run()
 
 
-def _run_celery(*arguments: str) -> None:
-    from sheriff.celery import app
-
+def _run_worker() -> None:
     warnings.simplefilter("ignore", SecurityWarning)  # Whoever starts Sheriff as root, as in a container, knows.
-    app.start(["--quiet", *arguments])
+    memory.keep_returning_free_memory()
+    current_app.Worker(quiet=True, without_mingle=True, without_gossip=True, without_heartbeat=True).start()
+
+
+def _run_timer() -> None:
+    current_app.Beat(quiet=True, loglevel="WARNING").run()
 
 
 def supervise(
     listener: socket.socket | None, once_started: Callable[[], None] = lambda: None, only: Collection[str] = ()
 ) -> NoReturn:
     """Runs all roles, or `only` those named. Without a listener there is no web server."""
-    from django.db import connections
-    from django.urls import get_resolver
-
-    _ = get_resolver().url_patterns  # The children share the memory of all that is imported before they fork.
-    gc.freeze()
+    memory.share_with_children()
     connections.close_all()
     roles: dict[str, Callable[[], None]] = {
         **({"web": partial(_run_web_server, listener)} if listener else {}),
-        "worker": partial(_run_celery, "worker", "--without-mingle", "--without-gossip", "--without-heartbeat"),
-        "timer": partial(_run_celery, "beat"),
+        "worker": _run_worker,
+        "timer": _run_timer,
     }
     children: dict[str, BaseProcess] = {}
     for stop_signal in STOP_SIGNALS:
