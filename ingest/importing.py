@@ -20,13 +20,12 @@ def import_table(
 ) -> Receipt:
     """`on_progress` is told how many more rows are done."""
     table = apply_parameters(table, parameters, default_branch=str(trunk(project) or "main"))
-    by_series = np.argsort(table.series_index, kind="stable")
-    starts = np.append(0, np.cumsum(np.bincount(table.series_index, minlength=len(table.series))))
+    rows_by_series = table.rows_by_series()
     stored, warnings = 0, list(table.warnings)
     for branch_name, numbers in series_numbers_by_branch(table).items():
         with project.locked():
             writer = BranchWriter(project, table, branch_name, imported=True)
-        for rows in _chunks([by_series[starts[number] : starts[number + 1]] for number in numbers]):
+        for rows in _chunks([rows_by_series[number] for number in numbers]):
             with project.locked():
                 stored += writer.write(rows)
             on_progress(len(rows))

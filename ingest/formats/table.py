@@ -109,12 +109,12 @@ class Table:
 
     def walk(self) -> Iterator[SeriesRows]:
         """Each series with its points, excluded ones too. Points that are off the branch are left out."""
-        for number, rows in enumerate(self._rows_by_series()):
+        for number, rows in enumerate(self.rows_by_series()):
             positions = self.run_positions[self.run_index[rows]]
             order = np.argsort(positions, kind="stable")[np.count_nonzero(positions < 0) :]
             yield SeriesRows(self.series[number], number, rows[order], positions[order], self.values[rows[order]])
 
-    def _rows_by_series(self) -> list[NDArray[np.intp]]:
+    def rows_by_series(self) -> list[NDArray[np.intp]]:
         ends = np.cumsum(np.bincount(self.series_index, minlength=len(self.series)))
         return np.split(np.argsort(self.series_index, kind="stable"), ends)[:-1]
 
@@ -148,7 +148,7 @@ class Table:
         listed, measured = revision_of[: len(self.commits)], revision_of[len(self.commits) :]
         if set(listed.tolist()) >= set(measured.tolist()):
             return runs
-        sequences = [listed, *(measured[self.run_index[rows]] for rows in self._rows_by_series())]
+        sequences = [listed, *(measured[self.run_index[rows]] for rows in self.rows_by_series())]
         ranks = _merge_orders(sequences, len(numbers))
         return [runs[index] for index in np.argsort(ranks[revision_of], kind="stable")]
 
