@@ -43,10 +43,11 @@ class Rig:
     def load(self, project: str, csv: Path) -> tuple[float, float]:
         """Imports a history, and returns the seconds and the peak megabytes that the command took."""
         command = [sys.executable, "-m", "sheriff", "import", str(csv), "--project", project]
-        start = time.perf_counter()
-        process = subprocess.Popen(command, env=self.service.environment, stdout=subprocess.DEVNULL)
+        start, log = time.perf_counter(), self.folder / "import.log"
+        with log.open("w") as output:
+            process = subprocess.Popen(command, env=self.service.environment, stdout=output, stderr=output)
         _, status, usage = os.wait4(process.pid, 0)
-        assert status == 0, "the import failed"
+        assert status == 0, log.read_text()
         return time.perf_counter() - start, usage.ru_maxrss / 1000
 
     def memory(self) -> float:

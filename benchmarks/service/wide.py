@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 from benchmarks.service import data
@@ -62,9 +63,10 @@ def _time_all(rig: Rig, project: str, shape: Shape, routes: list[str]) -> Iterat
     yield "`sheriff export`", 1000 * timed(lambda: rig.service.run("export", "--project", project))
     yield "Upload of all series", 1000 * pusher.timings([data.results(pusher.levels, chance) for _ in range(3)])[0]
     yield "The same, analysed", until_analysed(lambda: pusher.push(data.results(pusher.levels, chance)))
-    late = {"branch": "main", "revision": data.revision(shape.pushes // 2)}
-    body = data.results(pusher.levels[:50], chance)
-    yield "50 late results, analysed", until_analysed(lambda: client.post("results/", params=late, content=body))
+    for lateness, push in (("30 pushes late", shape.pushes - 30), ("half the history late", shape.pushes // 2)):
+        late = {"branch": "main", "revision": data.revision(push)}
+        send = partial(client.post, "results/", params=late, content=data.results(pusher.levels[:50], chance))
+        yield f"50 results {lateness}, analysed", until_analysed(send)
     slower = [data.results(pusher.levels * 1.3, chance) for _ in range(6)]
     yield "Six pushes that slow all series, analysed", until_analysed(lambda: [pusher.push(each) for each in slower])
 
