@@ -1,0 +1,36 @@
+import pytest
+
+from tests.docs.conftest import Project
+from tests.docs.manual import runs
+from tests.docs.terminal import CULPRIT, free_address
+from tests.support.service import wait_for
+
+pytestmark = pytest.mark.slow
+
+
+@runs("reruns.md", "sheriff suite set")
+@runs("reruns.md", "sheriff suite autopilot", "autopilot")
+def test_autopilot_confirms_the_culprit_of_a_suite(block, autopilot, terminal, web, on_the_server):
+    terminal.run(block.text + autopilot.text)
+    alert = web.load(terminal, suite="unit")
+    [rerun] = wait_for(lambda: web.list("reruns/"), 120)
+    assert web.ended(rerun)["state"] == "done"
+    [evidence] = web.list("evidence/", alert=alert["id"])
+    assert (evidence["verdict"], evidence["revision"]) == ("confirmed", terminal.commits[CULPRIT])
+
+
+@runs("reruns.md", "# On the server")
+def test_a_runner_joins_and_reruns(block, terminal, tmp_path):
+    address = free_address()
+    terminal.placeholders |= {r"(0\.0\.0\.0|sheriff\.example\.com):8786": free_address()}
+    terminal.placeholders |= {"sheriff serve": f"sheriff serve --bind {address}"}
+    serve, beside, runner = block.text.split("\n\n")
+    token = terminal.run("sheriff project create web >&2; sheriff token create web --role sheriff").strip()
+    with terminal.running(serve, until="Sheriff is at"), Project(f"http://{address}", "web", token) as web:
+        terminal.run(beside)
+        alert = web.load(terminal, suite="unit", platform="linux-x86_64")
+        with terminal.running(runner, until="Waiting for reruns", SHERIFF_DATA_DIR=str(tmp_path / "runner")):
+            [rerun] = web.call("POST", "reruns/", {"kind": "confirm", "alert": alert["id"]})["results"]
+            assert web.ended(rerun)["state"] == "done"
+        assert [each["verdict"] for each in web.list("evidence/")] == ["confirmed"]
+    assert (tmp_path / "runner/checkouts").exists()
