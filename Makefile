@@ -8,7 +8,7 @@ demo: .venv/installed
 	$(BIN)/sheriff demo --bind $(BIND)
 
 test: .venv/installed-dev
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist loadfile $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
