@@ -10,6 +10,7 @@ DEFAULT_PERCENT = 2.0
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
+Flags = NDArray[np.bool_]
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ class History:
     is_tail: bool = False  # Earlier runs were left out, so changes that end within reach of the first are not needed.
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Change:
     """A move of the level after run `start`, up to and including run `end`. Both index the history."""
 

@@ -4,7 +4,7 @@ import numpy as np
 import ruptures
 
 from alerts.detection.model import Floats
-from alerts.detection.robust import contrast, median
+from alerts.detection.robust import likeness, median, odds_of_old
 from alerts.detection.steps import Step, report
 from alerts.detection.thresholds import passes
 from alerts.detection.window import Window
@@ -20,7 +20,7 @@ def find(window: Window, near: range) -> list[Step]:
     """The steps at some of the window's runs."""
     if len(window) < 2 * SHORTEST_LEVEL or not (width := window.mode_width):
         return []
-    scores = window.in_units_of(width)
+    scores = window.in_mode_widths(0, len(window))
     search = ruptures.KernelCPD(kernel="rbf", min_size=SHORTEST_LEVEL, params={"gamma": 1 / 8}).fit(scores)
     edges = [0, *map(int, search.predict(pen=PENALTY))]
     found = (
@@ -41,11 +41,19 @@ def _judge(window: Window, scores: Floats, width: float, first: int, at: int, st
     after = before + size * width
     if abs(size) < LEAST_SIZE or not passes(window.settings.threshold, before, after):
         return None
-    weights = window.weights[first:stop]
-    evidence, odds = contrast(scores[first:at], scores[at:stop], weights)
+    old, new, weights = scores[first:at], scores[at:stop], window.weights[first:stop]
+    evidence = _contrast(old, new, weights)
     if evidence >= LEAST_EVIDENCE:
         # What differs even without the step, such as the noise or the modes' shares, is no evidence for it.
-        evidence -= 2 * max(0, contrast(scores[first:at], scores[at:stop] - size, weights)[0] - 3)
+        evidence -= 2 * max(0, _contrast(old, new - size, weights) - 3)
     if evidence < LEAST_EVIDENCE:
         return None
+    odds = odds_of_old(*likeness(scores[first:stop], at - first))
     return report(window, first, at, stop, before, after, width, evidence, odds)
+
+
+def _contrast(old: Floats, new: Floats, weights: Floats) -> float:
+    """How much better each side foretells its own runs than both sides do, as a log likelihood ratio."""
+    like_old, like_new = likeness(np.concatenate([old, new]), len(old))
+    own = np.concatenate([like_old[: len(old)], like_new[len(old) :]])
+    return float(np.log(own * len(own) / (like_old * len(old) + like_new * len(new))) @ weights)

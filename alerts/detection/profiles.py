@@ -39,11 +39,11 @@ def _tail(history: History, changes: Sequence[Change]) -> Floats:
     first = max(0, len(history.values) - RECENT)
     if not len(history.values):
         return history.values
-    kept, values, _ = level_out(history.values[first:], history.machines[first:])
+    runs, values, _ = level_out(history, first, len(history.values))
     for change in changes:
         if change.end > first:
             ends = (change.start, change.end) if change.kind == "drift" else (change.likeliest - 1, change.likeliest)
-            values = values + np.interp(kept + first, ends, (change.after - change.before, 0))
+            values = values + np.interp(runs, ends, (change.after - change.before, 0))
     return values
 
 

@@ -4,17 +4,18 @@ The scan looks only backwards, so a new push never alters what it said of earlie
 """
 
 from collections.abc import Sequence
+from itertools import accumulate, groupby
 from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.ndimage import maximum_filter1d, rank_filter
+from scipy.ndimage import rank_filter
 
-from alerts.detection.model import Floats, History, Ints
+from alerts.detection.model import Flags, Floats, History, Ints
+from alerts.detection.robust import middle
 from alerts.detection.thresholds import least
 
 T = TypeVar("T", bound=np.generic)
-Flags = NDArray[np.bool_]
 
 SHORT, LONG = 5, 23  # Runs in the two baselines.
 MEMORY = 60  # Pushes after which a machine model's runs no longer make a baseline.
@@ -26,10 +27,17 @@ CREEP = 1.0, 1.3  # The long baseline, from where it was LAG pushes ago.
 DRIFT = 0.44, 0.6  # That, plus the move in the LAG pushes before, unless one of them is nearly all.
 COVER = 16  # Signs within this many runs of a suspect are left to the look at it.
 PAUSE = 12  # Runs without a sign, after which the next one is news.
+BATCH = 12_000  # Runs scanned at once: their arrays then stay in the processor's cache.
 
 
 def suspects(histories: Sequence[History]) -> list[list[int]]:
     """For each history, the runs at which its level seems to have just moved, or to be drifting."""
+    ends = accumulate(len(history.values) for history in histories)
+    batches = groupby(zip(ends, histories, strict=True), key=lambda each: each[0] // BATCH)
+    return [runs for _, batch in batches for runs in _scan([history for _, history in batch])]
+
+
+def _scan(histories: Sequence[History]) -> list[list[int]]:
     lengths = [len(history.values) for history in histories]
     if not any(lengths):
         return [[] for _ in histories]
@@ -107,7 +115,7 @@ def _flag(values: Floats, age: Ints, crowded: Flags, past: list[Floats], thresho
     )
     moves = values - short, (values - long) * (age >= SHORT), long - older, older - oldest
     # Picks a run now and then by its neighbours alone, as every nth would depend on where the history begins.
-    sampled = jumps >= maximum_filter1d(jumps, 24, origin=11)
+    sampled = jumps >= _highest(jumps, 24)
     flags, moving = np.zeros(len(values), bool), np.zeros(len(values), bool)
     for sudden, lasting, recent, earlier in (moves, tuple(-move for move in moves)):
         out = _count(sudden > sudden_bar, 3) == 3
@@ -144,6 +152,14 @@ def _count(flags: Flags, width: int) -> NDArray[np.uint8]:
     return both + _earlier(flags, width - 1) if width % 2 else both
 
 
+def _highest(values: Floats, width: int) -> Floats:
+    """The greatest of each value and those before it."""
+    if width == 1:
+        return values
+    half = _highest(values, (width + 1) // 2)
+    return np.maximum(half, _earlier(half, width // 2))
+
+
 def _earlier(values: NDArray[T], by: int) -> NDArray[T]:
     shifted = np.empty_like(values)
     shifted[:by], shifted[by:] = 0, values[:-by]
@@ -157,10 +173,9 @@ def _trailing(values: Floats, width: int, rank: int | None = None) -> Floats:
 
 
 def _short_median(values: Floats) -> Floats:
-    """As `_trailing` with a width of five, but far quicker: the least and the greatest of four are no median."""
-    low, high = np.minimum(values, _earlier(values, 1)), np.maximum(values, _earlier(values, 1))
-    one, other = np.maximum(low, _earlier(low, 2)), np.minimum(high, _earlier(high, 2))
-    return np.minimum(np.maximum(_earlier(values, 4), np.minimum(one, other)), np.maximum(one, other))
+    """As `_trailing` with a width of SHORT, but far quicker."""
+    padded = np.concatenate([np.zeros(SHORT - 1), values])
+    return middle([padded[at : at + len(values)] for at in range(SHORT)])
 
 
 def _lately(flags: Flags, age: Ints, runs: int = PAUSE) -> Flags:

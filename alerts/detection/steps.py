@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import xlogy
 
 from alerts.detection.model import Change, Floats
-from alerts.detection.robust import SIGMA_PER_MEAN_JUMP, contrast, mean, median
+from alerts.detection.robust import SIGMA_PER_MEAN_JUMP, in_order, likeness, median, odds_of_old
 from alerts.detection.thresholds import passes, raised_for_noise
 from alerts.detection.window import SHORTEST_LEVEL, Window
 
@@ -20,12 +20,13 @@ BEYOND_DOUBT = 2 * LEAST_EVIDENCE  # Such a step stands even within a slope, or 
 LEAST_ORDER = 6.9  # Log likelihood ratio. Two levels of five runs that do not overlap just reach it.
 SETTLED = 20  # Runs after a step. Until then it must pass its threshold with a standard error to spare.
 LARGEST_JUMP = 2.0  # In sizes of the step: a wilder outlier says no more against it.
-TAIL_BEFORE, TAIL_AFTER = 0.02, 0.15  # The chances that the step lies outside its range.
+RANGE = np.array([0.02, 0.85])  # The chances that the step lies before the start and the end of its range.
 WITHIN_PUSH_COST = 8.0  # Log odds against a change between two runs of one commit.
 TAILS = 8.0  # Degrees of freedom of the noise, when a step is placed.
 
-_OLD, _NEW = np.ogrid[: CONTEXT + 1, : CONTEXT + 1]
-# By the numbers of old and new runs in a group: the log likelihood of which is which.
+_ROW = CONTEXT + 1
+_OLD, _NEW = np.divmod(np.arange(_ROW * _ROW), _ROW)
+# At _ROW * old + new, for a group of so many old and new runs: the log likelihood of which is which.
 _PURITY = xlogy(_OLD, _OLD) + xlogy(_NEW, _NEW) - xlogy(_OLD + _NEW, _OLD + _NEW)
 
 
@@ -66,21 +67,20 @@ def judge(window: Window, first: int, at: int, stop: int) -> Step | None:
     t, noise = _t_score(window, first, at, stop, size)
     if t * math.sqrt(2 * CLOSE * math.log(2)) < LEAST_EVIDENCE:  # Even the cleanest break would not do.
         return None
-    sharpness = _order_evidence(values[max(0, at - CLOSE) : at], values[at : at + CLOSE])
+    sharpness = _order_evidence(values, max(0, at - CLOSE), at, at + CLOSE)
     evidence = t * math.sqrt(max(0, sharpness))
     if evidence < LEAST_EVIDENCE:
         return None
-    if _order_evidence(values[max(first, at - CONTEXT) : at], values[at : min(stop, at + CONTEXT)]) < LEAST_ORDER:
+    if _order_evidence(values, max(first, at - CONTEXT), at, min(stop, at + CONTEXT)) < LEAST_ORDER:
         return None
     first, stop = max(first, at - NEAR), min(stop, at + NEAR)
     scale = max(window.unit, abs(size) / 100)
     # Student's t, so that one outlier beside the step does not drag it along.
     runs, core = values[first:stop], math.sqrt(TAILS) * scale
     odds = (TAILS + 1) * (np.log(np.hypot(runs - after, core)) - np.log(np.hypot(runs - before, core)))
-    if width := window.mode_width:
+    if window.mode_width:
         # A run in the mode nearer to the other level says little, so each side's own density has a say too.
-        scores = window.in_units_of(width)
-        odds = 0.3 * odds + 0.7 * contrast(scores[first:at], scores[at:stop], window.weights[first:stop])[1]
+        odds = 0.3 * odds + 0.7 * odds_of_old(*likeness(window.in_mode_widths(first, stop), at - first))
     return report(window, first, at, stop, before, after, noise, evidence, odds)
 
 
@@ -107,7 +107,7 @@ def report(
     if switch is not None:
         low = best = high = switch
     margin = 2.2 * error
-    start, end, likeliest, earliest, latest = window.runs[[low - 1, high, best, first, stop - 1]].tolist()
+    start, end, likeliest, earliest, latest = [window.runs[at] for at in (low - 1, high, best, first, stop - 1)]
     size = after - before
     worse, by_machine = (size > 0) == window.settings.lower_is_better, switch is not None
     change = Change(
@@ -127,38 +127,44 @@ def _levels(old: Floats, new: Floats) -> tuple[float, float]:
 
 def _t_score(window: Window, first: int, at: int, stop: int, size: float) -> tuple[float, float]:
     """The difference of the clipped means in standard errors, and the noise."""
-    jumps = np.minimum(window.jumps, LARGEST_JUMP * abs(size)) * (SIGMA_PER_MEAN_JUMP / window.unit)
-    context = jumps[max(0, at - CONTEXT) : at + CONTEXT]
-    noise = (float(context.sum()) - float(jumps[at - 1])) / (len(context) - 1)
+    sums = np.add.accumulate(np.minimum(window.jumps, LARGEST_JUMP * abs(size)))
+
+    def jumped(low: int, high: int) -> float:
+        """The sum of the jumps among some runs, as a noise in the window's unit."""
+        return (sums.item(high - 2) - (sums.item(low - 1) if low else 0)) * SIGMA_PER_MEAN_JUMP / window.unit
+
+    low, high = max(0, at - CONTEXT), min(len(window), at + CONTEXT + 1)
+    noise = (jumped(low, at) + jumped(at, high)) / (high - low - 2)
     if window.run_noise < window.noise:
         noise = max(noise, window.noise / window.unit)
     variance = 1e-12
     for low, high in ((first, at), (at, stop)):
         # Noise changes, so a level that is rougher than its surroundings is held to its own.
-        variance += max(noise, mean(jumps[low : high - 1])) ** 2 / window.weight(low, high)
+        variance += max(noise, jumped(low, high) / (high - low - 1)) ** 2 / window.weight(low, high)
     shift = window.level(at, stop) - window.level(first, at)
     return math.copysign(1, size) * shift / math.sqrt(variance), noise * window.unit
 
 
-def _order_evidence(old: Floats, new: Floats) -> float:
+def _order_evidence(values: Floats, first: int, at: int, stop: int) -> float:
     """How cleanly one line parts the old values from the new, as a log likelihood ratio.
 
     It uses their order alone, so a streak in a known mode or tail is as unremarkable as it should be.
     """
-    both = np.concatenate([old, new])
-    below = np.sort(old).searchsorted(both), np.sort(new).searchsorted(both)  # A line just under each value.
-    parted = _PURITY[below] + _PURITY[len(old) :: -1, len(new) :: -1][below]
-    return float(parted[parted.argmax()] - _PURITY[len(old), len(new)])
+    old, new, both = in_order(values[first:at]), in_order(values[at:stop]), in_order(values[first:stop])
+    below = _ROW * old.searchsorted(both) + new.searchsorted(both)  # A line just under each value.
+    everything = _ROW * len(old) + len(new)
+    parted = _PURITY[below] + _PURITY[everything - below]
+    return parted.item(parted.argmax()) - _PURITY.item(everything)
 
 
 def _locate(window: Window, first: int, stop: int, odds: Floats) -> tuple[int, int, int]:
     """The earliest, the likeliest and the latest first run of the new level."""
-    likelihood = odds.cumsum()[:-1]
+    likelihood = np.add.accumulate(odds[:-1])
     if window.has_retriggers:
         likelihood -= WITHIN_PUSH_COST * ~window.new_push[first : stop - 1]
     best = int(likelihood.argmax())
-    chances = np.exp(likelihood - likelihood[best]).cumsum()
-    low, high = chances.searchsorted([TAIL_BEFORE * chances[-1], (1 - TAIL_AFTER) * chances[-1]]).tolist()
+    chances = np.add.accumulate(np.exp(likelihood - likelihood.item(best)))
+    low, high = chances.searchsorted(RANGE * chances.item(-1)).tolist()
     return first + 1 + min(low, best), first + 1 + best, first + 1 + max(high, best)
 
 

@@ -1,6 +1,7 @@
 """From a history file's table to what the detectors take."""
 
 from dataclasses import replace
+from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -23,6 +24,7 @@ class FileSeries(NamedTuple):
         return self.revisions[self.history.pushes[run]]
 
 
+@lru_cache(maxsize=1024)  # Thousands of series share a few of these.
 def upload_settings(alerting: Alerting, lower_is_better: bool) -> Settings:
     """What a benchmark asks for itself, before any rule."""
     threshold = Threshold()

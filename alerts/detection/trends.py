@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from alerts.detection.drifts import Slope, as_slope, fit_ramp
+from alerts.detection.drifts import Slope, as_slope
+from alerts.detection.ramps import Ramps
 from alerts.detection.robust import mean
 from alerts.detection.thresholds import passes
 from alerts.detection.window import Window
@@ -30,16 +31,15 @@ def find(window: Window) -> list[Slope]:
     """The slope must fit better than any one step, and stand out from how the series wanders around it."""
     if window.switches:
         return []
-    scores, count = window.scores, len(window)
-    line, ramp, places = fit_ramp(scores, 0, count - 1, 0), fit_ramp(scores, 0, count - 1), np.arange(count)
+    count, ramps = len(window), Ramps(window.scores)
+    line, ramp, places = ramps.between(0, count - 1), ramps.best(0, count - 1), np.arange(float(count))
     if ramp.gain < line.gain + ENDS_COST / window.run_weight:
         ramp = line
-    step_gains = (scores - mean(scores)).cumsum()[:-1] ** 2 * count / (places[1:] * (count - places[1:]))
-    residuals = scores - np.interp(places, (ramp.start, ramp.end), (ramp.before, ramp.after))
+    step_gain = count * (ramps.sums[:-1] ** 2 / (places[1:] * places[:0:-1])).max()
+    if ramp.gain <= max(step_gain, LEAST_GAIN * CLIPPED_VARIANCE / window.run_weight):
+        return []
+    residuals = window.scores - np.interp(places, (ramp.start, ramp.end), (ramp.before, ramp.after))
     block = max(1, count // BLOCKS)
-    wandering = max(
-        mean(np.convolve(residuals, np.ones(block), "valid") ** 2) / block, CLIPPED_VARIANCE / window.run_weight
-    )
-    if ramp.gain <= max(step_gains.max(), LEAST_GAIN * wandering):
+    if ramp.gain <= LEAST_GAIN * mean(np.convolve(residuals, np.ones(block), "valid") ** 2) / block:
         return []
     return [slope] if (slope := as_slope(window, 0, ramp, SHORTEST_TREND)) else []

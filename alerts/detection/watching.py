@@ -6,10 +6,11 @@ Only what a new run can bear on is looked at again, so the answer is the same as
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from alerts.detection.default import BATCH, Sighting, _Analysis
 from alerts.detection.detectors import DEFAULT_REACH, detect
+from alerts.detection.looks import looks_at, push_starts, see
 from alerts.detection.model import Change, History
 from alerts.detection.scan import suspects
+from alerts.detection.sightings import NOTHING, Sighting, combine
 
 
 @dataclass
@@ -26,43 +27,41 @@ def update(news: Sequence[tuple[Watch, History, int]], detector: str = "default"
 
     Where nothing has moved, it gives the very same list as the last time.
     """
+    histories = [history for _, history, _ in news]
     if detector != "default":
-        return [each.changes for each in detect([history for _, history, _ in news], detector)]
-    for at in range(0, len(news), BATCH):
-        batch = news[at : at + BATCH]
-        fresh = [int(history.pushes.searchsorted(push)) for _, history, push in batch]
-        firsts = [_pushes_back(history, run, DEFAULT_REACH) for (_, history, _), run in zip(batch, fresh, strict=True)]
-        tails = [
-            History(history.values[first:], history.pushes[first:], history.machines[first:], history.settings)
-            for (_, history, _), first in zip(batch, firsts, strict=True)
-        ]
-        for (watch, history, _), run, first, found in zip(batch, fresh, firsts, suspects(tails), strict=True):
-            _look_again(watch, history, run, [first + each for each in found if first + each >= run])
+        return [each.changes for each in detect(histories, detector)]
+    fresh = [int(history.pushes.searchsorted(push)) for _, history, push in news]
+    touched, looks = [], []
+    for (watch, history, _), since, found in zip(news, fresh, _suspects_since(histories, fresh), strict=True):
+        touched.append([run for run, stop in watch.stops.items() if stop >= since])
+        looks.append(looks_at(history, [run for run in touched[-1] if run < since] + found))
+    seen = see(look for some in looks for look in some)
+    for (watch, history, _), stale, some in zip(news, touched, looks, strict=True):
+        replaced = [watch.sightings.pop(run) for run in stale]
+        for run in stale:
+            del watch.stops[run]
+        for look in some:
+            watch.sightings[look.suspect], watch.stops[look.suspect] = next(seen), look.stop
+        if any(each != NOTHING for each in [*replaced, *(watch.sightings[look.suspect] for look in some)]):
+            watch.changes = combine(history, watch.sightings.values())
     return [watch.changes for watch, _, _ in news]
 
 
-def _pushes_back(history: History, run: int, count: int) -> int:
-    """The first run of the push that lies `count` of the history's pushes before this run's."""
-    if run <= count:
+def _suspects_since(histories: Sequence[History], fresh: Sequence[int]) -> list[list[int]]:
+    """Each history's suspects from a run on. Only the pushes within reach before that are scanned."""
+    firsts = list(map(_start_of_reach, histories, fresh))
+    tails = [
+        History(history.values[first:], history.pushes[first:], history.machines[first:], history.settings)
+        for history, first in zip(histories, firsts, strict=True)
+    ]
+    return [
+        [first + run for run in found if first + run >= since]
+        for first, since, found in zip(firsts, fresh, suspects(tails), strict=True)
+    ]
+
+
+def _start_of_reach(history: History, run: int) -> int:
+    if run <= DEFAULT_REACH:
         return 0
-    earlier = history.pushes[: run + 1]
-    starts = (earlier[1:] != earlier[:-1]).nonzero()[0]
-    return int(starts[-count - 1]) + 1 if len(starts) > count else 0
-
-
-def _look_again(watch: Watch, history: History, fresh: int, new_suspects: list[int]) -> None:
-    touched = [run for run, stop in watch.stops.items() if stop >= fresh]
-    if not touched and not new_suspects:
-        return
-    analysis, has_moved = _Analysis(history), False
-    for run in touched:
-        if run >= fresh:
-            del watch.stops[run]
-            has_moved |= any(watch.sightings.pop(run))
-    for run in [*(run for run in touched if run < fresh), *new_suspects]:
-        first, stop = analysis.bounds(run)
-        sighting = analysis.look(run, first, stop)
-        has_moved |= any(sighting) or any(watch.sightings.get(run, ()))
-        watch.sightings[run], watch.stops[run] = sighting, stop
-    if has_moved:
-        watch.changes = analysis.combine(list(watch.sightings.values()))
+    starts = push_starts(history)
+    return int(starts[max(0, starts.searchsorted(run) - DEFAULT_REACH)])

@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from alerts.detection import DETECTORS, Settings, detect, reach
-from alerts.detection.default import remembered
+from alerts.detection import DETECTORS, Settings, detect, memory, reach
 from alerts.detection.detectors import load
+from alerts.detection.looks import see
 from tests.alerts.detection.series import eventful, history, part, rule
 
 
@@ -22,7 +22,7 @@ def test_a_change_depends_only_on_the_pushes_within_reach(seed):
     expected = detect([whole])[0].changes
     assert expected
     for change in expected:
-        remembered.cache_clear()
+        memory.remembered.clear()
         begins = pushes[change.start if change.kind == "drift" else change.end]
         first, stop = pushes.searchsorted([begins - limit, pushes[change.end] + limit + 1]).tolist()
         assert change in [shifted(it, first) for it in detect([part(whole, first, stop)])[0].changes]
@@ -49,13 +49,31 @@ def test_remembered_windows_alter_no_answer(seed):
         replace(whole, machines=np.arange(len(edited)) // 330),
         replace(whole, settings=Settings(False, rule(5))),
     ]
-    remembered.cache_clear()
+    memory.remembered.clear()
     fresh = []
     for variant in variants:
         fresh += detect([variant])
-        remembered.cache_clear()
+        memory.remembered.clear()
     assert detect([whole, *variants])[1:] == fresh
-    assert remembered.cache_info().hits
+
+
+def test_a_new_upload_looks_again_only_at_windows_that_grew(monkeypatch):
+    whole, asked = eventful(2, 700), []
+    detect([part(whole, 0, 699)])
+    monkeypatch.setattr(memory, "see", lambda looks: see(asked.append(look) or look for look in looks))
+    assert detect([whole])[0].changes
+    assert all(look.stop == 700 for look in asked)
+
+
+def test_the_memory_of_windows_is_bounded(monkeypatch):
+    batch = [eventful(seed, 700) for seed in range(4)]
+    memory.remembered.clear()
+    expected = detect(batch)
+    assert len(memory.remembered) > 20
+    memory.remembered.clear()
+    monkeypatch.setattr(memory, "CAPACITY", 20)
+    assert detect(batch) == detect(batch) == expected
+    assert len(memory.remembered) <= 20
 
 
 @pytest.mark.parametrize("detector", DETECTORS)
