@@ -18,6 +18,7 @@ def share_with_children() -> None:
     """Call it before forking: the children share all that is imported by then, until they write to it."""
     _ = get_resolver().url_patterns
     gc.freeze()
+    gc.set_threshold(20_000)  # At the default of 700, collecting takes a third of a request for 20,000 series.
     os.environ["CELERY_SKIP_CHECKS"] = "1"  # Django's checks would touch most of it.
     if HAS_GLIBC:
         ctypes.CDLL(None).mallopt(M_ARENA_MAX, 1)

@@ -97,7 +97,8 @@ def _load(sources: dict[int, tuple[int, Branch]], branches: list[Branch], keys: 
     for branch in branches:
         if not (own := {revision_id: push for revision_id, (push, source) in sources.items() if source == branch}):
             continue
-        series = list(branch.series.all() if keys is None else branch.series.filter(key__any=keys))
+        of_branch = Series.objects.filter(branch=branch)  # `branch.series` takes half as long again, to link each.
+        series = list(of_branch if keys is None else of_branch.filter(key__any=keys))
         loaded = load_points(Lineage(branch, np.array(list(own))), series, with_upstream=False) if series else {}
         pushes = np.array(list(own.values()))
         for each in series:
