@@ -67,8 +67,7 @@ def follow_resolution(edit: Edit, summaries: list[Summary], old: str, new: str) 
     else:
         ids = [summary.id for summary in summaries if summary.status == AlertStatus.INVALID]
         before, after = AlertStatus.INVALID, AlertStatus.ACKNOWLEDGED
-    for alert in Alert.objects.live().filter(summary__any=ids, status=before):
-        edit.set(alert, status=after.value, decided=True)
+    edit.set_all(Alert.objects.live().filter(summary__any=ids, status=before), status=after.value, decided=True)
 
 
 def _sentence(subject: str, resolution: str, original: Bug | None) -> str:

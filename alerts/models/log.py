@@ -15,7 +15,7 @@ class Action(models.Model):
     actor = models.TextField(blank=True)  # Empty for Sheriff itself.
     text = models.TextField()
     is_note = models.BooleanField(default=False)
-    edits = models.JSONField(default=list)  # [model, id, {field: [old, new]}] for each row, to undo it by.
+    edits = models.JSONField(default=list)  # A list of `triage.edits.Change`, to undo it by.
     can_undo = models.BooleanField(default=False)
     undone = models.BooleanField(default=False)
 

@@ -6,7 +6,7 @@ from alerts.markup import inert
 from alerts.models import Bug, BugResolution, Release
 from alerts.releases.ancestry import is_release_branch
 from alerts.releases.meta_bugs import review, update_meta_bug
-from alerts.triage.placing import SHORTEST_PREFIX
+from alerts.triage.lookup import commit_named
 from ingest.branches import PULL_REQUEST_BRANCH, RELEASE_PRIORITY, TRUNKS, configure, get_branch, is_pattern, trunk
 from ingest.commits import Commit, record_commits
 from ingest.errors import InputError
@@ -21,7 +21,8 @@ def cut_release(project: Project, actor: str, name: str, branch: str, revision: 
     if is_pattern(branch) or PULL_REQUEST_BRANCH.fullmatch(branch):
         raise InputError("branch: it must name one branch, not a pattern or a pull request")
     with project.locked():
-        commit = _commit(project, revision)
+        if not (commit := commit_named(project, revision)):
+            raise InputError(f"revision: {revision!r} does not name one known commit; send results or revisions/ first")
         if twin := project.releases.filter(name=name).first():
             if (twin.branch.name, twin.revision_id) != (branch, commit.id):
                 raise InputError(f"name: {name!r} has already been cut, on {twin.branch} at {twin.revision}")
@@ -45,15 +46,6 @@ def delete_release(release: Release, actor: str) -> None:
         Bug.objects.filter(id=bug.id, tracker=None).update(resolution=BugResolution.INVALID)
         review(project)
         log(project, actor, f"deleted the release {release}")
-
-
-def _commit(project: Project, revision: str) -> Revision:
-    found = list(project.revisions.filter(name=revision))
-    if not found and len(revision) >= SHORTEST_PREFIX:
-        found = list(project.revisions.filter(name__startswith=revision.lower())[:2])
-    if len(found) != 1:
-        raise InputError(f"revision: {revision!r} does not name one known commit; send results or revisions/ first")
-    return found[0]
 
 
 def _prepare(branch: Branch, commit: Revision) -> Branch:

@@ -40,9 +40,8 @@ def star_summaries(project: Project, actor: str, summary_ids: Sequence[int], sta
 
 def star_alerts(project: Project, actor: str, alert_ids: Sequence[int], starred: bool) -> Action | None:
     with editing(project, actor) as edit:
-        for alert in (alerts := alerts_of(project, alert_ids)):
-            edit.set(alert, starred=starred)
-        return edit.save(f"{'starred' if starred else 'unstarred'} {counted(len(alerts), 'alert')}")
+        count = edit.set_all(alerts_of(project, alert_ids), starred=starred)
+        return edit.save(f"{'starred' if starred else 'unstarred'} {counted(count, 'alert')}")
 
 
 def tag(

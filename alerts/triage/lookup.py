@@ -1,29 +1,37 @@
-"""Turns the ids that a caller gave into this project's rows, or an error that names the stranger."""
+"""Turns the ids and names that a caller gave into this project's rows, or an error that names the stranger."""
 
 from collections.abc import Sequence
-from typing import TypeVar
+from typing import Any
 
 from django.db.models import QuerySet
 
 from alerts.models import Alert, Summary
 from ingest.errors import InputError
-from ingest.models import Project
+from ingest.models import Project, Revision
 
-Row = TypeVar("Row", Alert, Summary)
+SHORTEST_PREFIX = 7
 
 
-def alerts_of(project: Project, ids: Sequence[int]) -> list[Alert]:
-    return _all(Alert.objects.filter(summary__project=project).select_related("series"), ids, "alert", "alerts")
+def alerts_of(project: Project, ids: Sequence[int]) -> QuerySet[Alert]:
+    return _all(Alert.objects.filter(summary__project=project), ids, "alert", "alerts")
 
 
 def summaries_of(project: Project, ids: Sequence[int]) -> list[Summary]:
-    return _all(project.summaries.all(), ids, "summary", "summaries")
+    return list(_all(project.summaries.all(), ids, "summary", "summaries"))
 
 
-def _all(rows: QuerySet[Row], ids: Sequence[int], noun: str, field: str) -> list[Row]:
+def _all(rows: QuerySet[Any], ids: Sequence[int], noun: str, field: str) -> QuerySet[Any]:
     if not ids:
         raise InputError(f"{field}: select at least one")
-    found = list(rows.filter(id__any=ids).order_by("id"))
-    if strangers := set(ids) - {row.id for row in found}:
+    found = rows.filter(id__any=ids).order_by("id")
+    if strangers := set(ids).difference(found.values_list("id", flat=True)):
         raise InputError(f"{field}: there is no {noun} #{min(strangers)}")
     return found
+
+
+def commit_named(project: Project, revision: str) -> Revision | None:
+    """By its name, or by the start of its hash if no other has that start."""
+    found = list(project.revisions.filter(name=revision))
+    if not found and len(revision) >= SHORTEST_PREFIX:
+        found = list(project.revisions.filter(name__startswith=revision.lower())[:2])
+    return found[0] if len(found) == 1 else None

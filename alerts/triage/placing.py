@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from django.db.models import QuerySet
 
 from alerts.analysis.findings import facts_of
 from alerts.analysis.grouping import regroup
@@ -10,7 +11,7 @@ from alerts.detection import Change
 from alerts.models import Action, Alert, Cause, Standing, Summary
 from alerts.rules import load_rules, settings_for
 from alerts.triage.edits import editing
-from alerts.triage.lookup import alerts_of, summaries_of
+from alerts.triage.lookup import alerts_of, commit_named, summaries_of
 from alerts.wording import counted, named
 from ingest.errors import InputError
 from ingest.histories import load_points
@@ -19,46 +20,42 @@ from ingest.models import Project, Series
 
 CARRIED_BY_MERGE = ("assignee_id", "bug_id", "resolution", "starred")  # Unless the target has its own.
 RUNS_BEFORE, RUNS_AFTER = 24, 12
-SHORTEST_PREFIX = 7
 
 
 def move_alerts(project: Project, actor: str, alert_ids: Sequence[int], revision: str) -> Action | None:
     """Pins alerts to one push, and puts them in its summary."""
     with editing(project, actor) as edit:
         alerts = alerts_of(project, alert_ids)
-        if len({alert.series.branch_id for alert in alerts}) > 1:
+        branch, *others = project.branches.filter(id__in=alerts.values("series__branch"))
+        if others:
             raise InputError("alerts: they are on several branches")
-        lineage = load_lineage(alerts[0].series.branch)
+        lineage = load_lineage(branch)
         rank = _rank_of(lineage, revision)
         previous_id, revision_id = lineage.revision_ids[rank - 1 : rank + 1].tolist()
         target = _summary_at(lineage, rank, alerts) or Summary.objects.create(
             project=project, branch=lineage.branch, previous_revision_id=previous_id, revision_id=revision_id
         )
         place = {"previous_revision_id": previous_id, "revision_id": revision_id, "summary_id": target.id}
-        for alert in alerts:
-            edit.set(alert, **place, pinned=True, placed=False, kind="step", cause=Cause.COMMIT.value)
-        return edit.save(f"moved {counted(len(alerts), 'alert')} to {revision}")
+        count = edit.set_all(alerts, **place, pinned=True, placed=False, kind="step", cause=Cause.COMMIT.value)
+        return edit.save(f"moved {counted(count, 'alert')} to {revision}")
 
 
 def _rank_of(lineage: Lineage, revision: str) -> int:
-    commits = lineage.branch.project.revisions.values_list("id", flat=True)
-    ids = list(commits.filter(name=revision))
-    if not ids and len(revision) >= SHORTEST_PREFIX:
-        ids = list(commits.filter(name__startswith=revision)[:2])
-    if len(ids) != 1 or (rank := lineage.rank(ids[0])) == OFF_BRANCH:
+    commit = commit_named(lineage.branch.project, revision)
+    if not commit or (rank := lineage.rank(commit.id)) == OFF_BRANCH:
         raise InputError(f"revision: {revision!r} does not name one commit of {lineage.branch.name}")
     if rank == 0:
         raise InputError(f"revision: nothing is known before {revision!r}")
     return rank
 
 
-def _summary_at(lineage: Lineage, rank: int, alerts: list[Alert]) -> Summary | None:
+def _summary_at(lineage: Lineage, rank: int, alerts: QuerySet[Alert]) -> Summary | None:
     """The summary that holds the push. Failing that, one that the alerts would leave empty moves with them."""
     for summary in lineage.branch.summaries.filter(withdrawn=False, kind="step", cause=Cause.COMMIT).order_by("id"):
         if lineage.rank(summary.previous_revision_id) < rank <= lineage.rank(summary.revision_id):
             return summary
     home = alerts[0].summary
-    return None if home.alerts.filter(withdrawn=False).exclude(id__any=[each.id for each in alerts]).exists() else home
+    return None if home.alerts.filter(withdrawn=False).exclude(id__in=alerts).exists() else home
 
 
 def merge_summaries(project: Project, actor: str, summary_ids: Sequence[int], into: int) -> Action | None:
@@ -74,11 +71,8 @@ def merge_summaries(project: Project, actor: str, summary_ids: Sequence[int], in
             edit.set(target, tags=sorted({*target.tags, *source.tags}))
             edit.set(target, **{name: getattr(target, name) or getattr(source, name) for name in CARRIED_BY_MERGE})
         ids = [source.id for source in sources]
-        for alert in Alert.objects.filter(summary__any=ids) | Alert.objects.filter(related_summary__any=ids):
-            if alert.summary_id in ids:
-                edit.set(alert, summary_id=target.id, placed=True)
-            if alert.related_summary_id in ids:
-                edit.set(alert, related_summary_id=target.id)
+        edit.set_all(Alert.objects.filter(summary__any=ids), summary_id=target.id, placed=True)
+        edit.set_all(Alert.objects.filter(related_summary__any=ids), related_summary_id=target.id)
         return edit.save(f"merged {named(sources)} into {target}")
 
 

@@ -1,6 +1,8 @@
 """Judging alerts, one by one or a summary at a time."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+
+from django.db.models import Q, QuerySet
 
 from alerts.models import Action, Alert, AlertStatus, Resolution, Summary, SummaryStatus
 from alerts.triage.edits import Edit, editing
@@ -22,9 +24,8 @@ def set_alert_status(
     project: Project, actor: str, alert_ids: Sequence[int], status: str, related_summary: int | None = None
 ) -> Action | None:
     with editing(project, actor) as edit:
-        alerts = alerts_of(project, alert_ids)
-        _judge(edit, alerts, status, related_summary)
-        return edit.save(_sentence(counted(len(alerts), "alert"), status, related_summary))
+        count = _judge(edit, alerts_of(project, alert_ids), status, related_summary)
+        return edit.save(_sentence(counted(count, "alert"), status, related_summary))
 
 
 def set_summary_status(
@@ -53,37 +54,38 @@ def judge_summaries(
     if status == SummaryStatus.IMPROVEMENT and any(summary.untriaged_regressions for summary in summaries):
         raise InputError("status: a summary with untriaged regressions is no improvement")
 
-    def is_open_to_it(alert: Alert) -> bool:
-        if alert.summary_id in seen_untriaged:
-            return alert.status == AlertStatus.UNTRIAGED and alert.id <= seen_untriaged[alert.summary_id]
-        current = by_id[alert.summary_id].status
+    def is_open_to_it(summary_id: int, alert_id: int, is_untriaged: bool) -> bool:
+        if summary_id in seen_untriaged:
+            return is_untriaged and alert_id <= seen_untriaged[summary_id]
+        if is_untriaged or status == AlertStatus.UNTRIAGED:
+            return True
+        current = by_id[summary_id].status
         # Resolving an investigation does not revive the alerts that were found invalid on the way.
-        only_new = current == SummaryStatus.UNTRIAGED or VERDICTS[current] == VERDICTS[status]
-        return status == AlertStatus.UNTRIAGED or alert.status == AlertStatus.UNTRIAGED or not only_new
+        return current != SummaryStatus.UNTRIAGED and VERDICTS[current] != VERDICTS[status]
 
-    alerts = Alert.objects.live().filter(summary__any=by_id).select_related("series")
-    judged = list(filter(is_open_to_it, alerts))
-    _judge(edit, judged, VERDICTS[status], related_summary)
-    overtaken = seen_untriaged.keys() - {alert.summary_id for alert in judged}
+    alerts = Alert.objects.live().filter(summary__any=by_id)
+    rows = alerts.values_list("summary_id", "id", Q(status=AlertStatus.UNTRIAGED))
+    judged = {row[1]: row[0] for row in rows if is_open_to_it(*row)}
+    _judge(edit, Alert.objects.filter(id__any=judged), VERDICTS[status], related_summary)
+    overtaken = seen_untriaged.keys() - judged.values()
     for summary in summaries:
         if summary.id not in overtaken and status != AlertStatus.ACKNOWLEDGED:
             edit.set(summary, resolution=status if status in Resolution.values else "")
 
 
-def _judge(edit: Edit, alerts: Iterable[Alert], status: str, related_id: int | None) -> None:
-    related = None
+def _judge(edit: Edit, alerts: QuerySet[Alert], status: str, related_id: int | None) -> int:
     if related_id is not None:
         if status not in (AlertStatus.REASSIGNED, AlertStatus.DOWNSTREAM):
             raise InputError("related_summary: only a reassigned or downstream alert has one")
         related = edit.project.summaries.filter(id=related_id, merged_into=None).first()
         if related is None:
             raise InputError(f"related_summary: there is no summary #{related_id}")
-    for alert in alerts:
-        if related and related.id == alert.summary_id:
-            raise InputError("related_summary: it must be another summary")
-        if related and (related.branch_id == alert.series.branch_id) != (status == AlertStatus.REASSIGNED):
-            raise InputError("related_summary: reassign within a branch, and mark downstream across branches")
-        edit.set(alert, status=status, related_summary_id=related_id, decided=True)
+        for summary_id, branch_id in alerts.values_list("summary_id", "summary__branch_id").order_by().distinct():
+            if summary_id == related.id:
+                raise InputError("related_summary: it must be another summary")
+            if (branch_id == related.branch_id) != (status == AlertStatus.REASSIGNED):
+                raise InputError("related_summary: reassign within a branch, and mark downstream across branches")
+    return edit.set_all(alerts, status=str(status), related_summary_id=related_id, decided=True)
 
 
 def _sentence(subject: str, status: str, related_id: int | None) -> str:
