@@ -3,6 +3,8 @@
 from collections import defaultdict
 from typing import NamedTuple
 
+from django.db.models import QuerySet
+
 from alerts.log import log
 from alerts.wording import counted
 from ingest.lineage import OFF_BRANCH, load_lineage
@@ -10,6 +12,7 @@ from ingest.models import Branch, Project, Revision, Series
 from ingest.renames import rename
 
 PUSHES_OF_GRACE = 3  # The shards of one suite report at different times.
+Job = tuple[str, str]  # A suite and a platform.
 
 
 class Missing(NamedTuple):
@@ -18,14 +21,21 @@ class Missing(NamedTuple):
 
 
 def missing_series(project: Project) -> list[Missing]:
-    return [missing for branch in project.branches.filter(alerts=True) for missing in _missing_on(branch)]
+    """Only a branch on which the series of one job end at different commits costs queries of its own."""
+    branches = project.branches.filter(alerts=True).in_bulk()
+    last_seen: dict[int, dict[Job, set[int]]] = defaultdict(lambda: defaultdict(set))
+    expected = _expected(Series.objects.filter(branch__any=branches))
+    ends = expected.values_list("branch", "suite", "platform", "profile__last_revision").distinct()
+    for branch_id, suite, platform, revision_id in ends:
+        last_seen[branch_id][suite, platform].add(revision_id)
+    return [missing for id in sorted(last_seen) for missing in _missing_on(branches[id], last_seen[id])]
 
 
-def _missing_on(branch: Branch) -> list[Missing]:
-    expected = branch.series.filter(retired=False, profile__last_revision__isnull=False, pendinganalysis=None)
-    last_seen = defaultdict(set)
-    for suite, platform, revision_id in expected.values_list("suite", "platform", "profile__last_revision").distinct():
-        last_seen[suite, platform].add(revision_id)
+def _expected(series: QuerySet[Series]) -> QuerySet[Series]:
+    return series.filter(retired=False, profile__last_revision__isnull=False, pendinganalysis=None)
+
+
+def _missing_on(branch: Branch, last_seen: dict[Job, set[int]]) -> list[Missing]:
     if not (uneven := {job: ids for job, ids in last_seen.items() if len(ids) > 1}):
         return []
     lineage = load_lineage(branch)
@@ -40,11 +50,13 @@ def _missing_on(branch: Branch) -> list[Missing]:
             later = [rank for rank in ran[job] if rank > last]
             if last != OFF_BRANCH and len(later) >= PUSHES_OF_GRACE:
                 since[*job, revision_id] = int(lineage.revision_ids[min(later)])
+    if not since:
+        return []
     commits = Revision.objects.in_bulk(since.values())
-    behind = expected.filter(profile__last_revision__any={key[2] for key in since}).select_related("profile")
+    behind = _expected(branch.series.filter(profile__last_revision__any={key[2] for key in since}))
     return [
         Missing(series, commits[since[key]])
-        for series in behind.order_by("name", "id")
+        for series in behind.select_related("profile").order_by("name", "id")
         if (key := (series.suite, series.platform, series.profile.last_revision_id)) in since
     ]
 

@@ -1,10 +1,13 @@
 """Suggests a higher threshold for a test whose alerts are mostly invalid."""
 
 import math
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from statistics import median
+from typing import NamedTuple
 
 from django.db.models import Count, Q, QuerySet
 
@@ -12,7 +15,7 @@ from alerts.detection import Threshold
 from alerts.log import log
 from alerts.models import Alert, AlertStatus, DismissedEvidence, Rule, Standing
 from alerts.rules import save_rule
-from alerts.series_list import project_series, states_of
+from alerts.series_list import branch_ids, project_series, states_of
 from ingest.errors import InputError
 from ingest.models import Project, Series
 
@@ -25,8 +28,7 @@ INVALID = Q(status=AlertStatus.INVALID)
 TEST = ("series__name", "series__metric", "series__platform")
 
 
-@dataclass(frozen=True)
-class Evidence:
+class Evidence(NamedTuple):
     """As much of an alert as a suggestion needs. Models would take ten times as long to load."""
 
     id: int
@@ -53,7 +55,7 @@ class Suggestion:
     percent: float
     alerts: list[Evidence]
 
-    @property
+    @cached_property
     def removed(self) -> list[Evidence]:
         threshold = Threshold(self.percent)
         return [alert for alert in self.alerts if alert.is_under(threshold)]
@@ -82,10 +84,11 @@ class Suggestion:
 
 def suggestions(project: Project, names: Sequence[str] | None = None) -> list[Suggestion]:
     """Those that remove the most invalid alerts come first. `names` narrows them to some benchmarks."""
-    alerts = Alert.objects.filter(series__branch__project=project, withdrawn=False, standing=Standing.DETECTED)
+    alerts = Alert.objects.live().filter(standing=Standing.DETECTED)
+    invalid = alerts.filter(INVALID, series__branch__any=branch_ids(project), dismissal=None)
     if names is not None:
-        alerts = alerts.filter(series__name__any=names)
-    counts = alerts.filter(INVALID, dismissal=None).values(*TEST).annotate(count=Count("id"))
+        invalid = invalid.filter(series__name__any=names)
+    counts = invalid.values(*TEST).annotate(count=Count("id"))
     noisy = set(counts.filter(count__gte=FEWEST_INVALID).values_list(*TEST))
     if not noisy:
         return []
@@ -125,10 +128,10 @@ def choose_percent(alerts: Sequence[Evidence]) -> float | None:
     if not is_mostly_invalid or sum(not alert.is_dismissed for alert in invalid) < FEWEST_INVALID:
         return None
     noise = sorted(alert.size for alert in invalid if alert.before and alert.size)  # No percentage stops a move from 0.
-    real = [alert.size for alert in alerts if alert.is_real and alert.before]
+    real = sorted(alert.size for alert in alerts if alert.is_real and alert.before)
     best, best_gain, freak = None, 0, FREAK_FACTOR * median(noise or [0])
     for count, size in enumerate(noise, 1):
-        gain = count - COST_OF_A_REAL_ALERT * sum(each <= size for each in real)
+        gain = count - COST_OF_A_REAL_ALERT * bisect_right(real, size)
         if size <= freak and gain > best_gain:
             best, best_gain = size, gain
     return best and _round_above(best, min((each for each in real if each > best), default=math.inf))

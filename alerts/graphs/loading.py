@@ -20,9 +20,6 @@ from ingest.models.commits import short_name
 
 MOST_COMMITS_WITH_SUBJECTS = 3000  # More would double the answer's size. A point's panel always has the message.
 LONGEST_SUBJECT = 100
-ALERT_FIELDS = (
-    "series summary previous_revision revision kind before after size is_regression status standing withdrawn"
-)
 
 
 def load_graph(view: View) -> dict[str, Any]:
@@ -96,7 +93,7 @@ def _load_marks(view: View) -> tuple[dict[int, list[Alert]], dict[int, dict[int,
             ]
     alerts, reasons = defaultdict(list), defaultdict[int, dict[int, str]](dict)
     wanted = Q(withdrawn=False) | Q(id=view.alert.id if view.alert else 0)
-    for alert in Alert.objects.filter(wanted, series__any=sources).only(*ALERT_FIELDS.split()):
+    for alert in Alert.objects.filter(wanted, series__any=sources):
         alert.series = sources[alert.series_id]
         for heir in heirs[alert.series_id]:
             alerts[heir].append(alert)
@@ -116,12 +113,13 @@ def _add_common_unit(traces: list[dict[str, Any]]) -> None:
 
 def _describe(revision_ids: Ints) -> dict[str, Any]:
     ids = revision_ids.tolist()
-    commits = Revision.objects.filter(id__any=ids)
-    names = dict(commits.values_list("id", "name"))
-    with_subjects = len(ids) <= MOST_COMMITS_WITH_SUBJECTS
-    messages = (
-        dict(commits.exclude(message="").values_list("id", Left("message", LONGEST_SUBJECT))) if with_subjects else {}
-    )
+    low, high = min(ids, default=0), max(ids, default=0)
+    # Reading a dense range of ids, strangers included, is three times as quick as looking up each.
+    commits = Revision.objects.filter(Q(id__range=(low, high)) if high - low < 2 * len(ids) else Q(id__any=set(ids)))
+    names, messages = dict(commits.values_list("id", "name")), {}
+    if len(ids) <= MOST_COMMITS_WITH_SUBJECTS:
+        described = commits.filter(id__any=ids).exclude(message="")
+        messages = dict(described.values_list("id", Left("message", LONGEST_SUBJECT)))
     return {
         "ids": ids,
         "names": [short_name(names[id]) for id in ids],

@@ -5,6 +5,8 @@ It compares measured levels instead of adding up alerts, so creep below every th
 
 import math
 from collections import defaultdict
+from collections.abc import Callable
+from functools import cache
 from statistics import fmean, median
 from typing import NamedTuple
 
@@ -18,10 +20,10 @@ from alerts.wording import signed
 from ingest.formats import units
 from ingest.histories import load_points
 from ingest.lineage import Lineage
-from ingest.models import Series
+from ingest.models import Branch, Series
 
 POINTS_PER_LEVEL = 10
-RECENT_COMMITS = 20  # Most series have enough points in these, so only the others are loaded whole.
+COMMITS_BACK = (12, 100, 2**31)  # Most series have enough points in the first, so only the others load more.
 ERRORS_TO_COUNT = 3 * 1.2533  # Three standard errors of a median, as there may be thousands of series.
 SMALLEST_PERCENT = 1.0
 
@@ -31,6 +33,11 @@ class Level(NamedTuple):
     value: float
     points: int
     last_run: int
+
+
+class Contents(NamedTuple):
+    series: list[Series]  # With their `noise`.
+    changes: list[tuple[int, int]]  # A series' key, and a revision at which it changed.
 
 
 class Difference(NamedTuple):
@@ -54,7 +61,8 @@ def net_change(ancestry: Ancestry) -> list[Difference]:
     """One for each series that both releases have: the worst first, the best last. Empty for a first release."""
     if ancestry.previous is None:
         return []
-    old, new = _levels(load_ancestry(ancestry.previous)), _levels(ancestry)
+    contents_of = cache(_load_contents)  # The two releases mostly come from the same branches.
+    old, new = (_levels(each, contents_of) for each in (load_ancestry(ancestry.previous), ancestry))
     rules, branch = load_rules(ancestry.release.project), ancestry.release.branch.name
     differences = [
         _compare(old[key], level, settings_for(level.series, branch, rules).lower_is_better)
@@ -87,22 +95,23 @@ def _compare(old: Level, new: Level, lower_is_better: bool) -> Difference:
     return Difference(new.series, before, new.value, percent, is_worse, verdict)
 
 
-def _levels(ancestry: Ancestry) -> dict[int, Level]:
+def _load_contents(branch: Branch) -> Contents:
+    series = Series.objects.filter(branch=branch, retired=False).annotate(noise=F("profile__noise"))
+    alerts = Alert.objects.live().filter(summary__branch=branch).exclude(status=AlertStatus.INVALID)
+    return Contents(list(series), list(alerts.values_list("series__key", "revision_id")))
+
+
+def _levels(ancestry: Ancestry, contents_of: Callable[[Branch], Contents]) -> dict[int, Level]:
     """By series key: the median of its last points since its last change, on the nearest branch that has any."""
     ids, levels = ancestry.lineage.revision_ids, {}
     changed_at: dict[int, int] = defaultdict(int)
-    alerts = Alert.objects.live().filter(summary__branch__any=[branch.id for branch in ancestry.branches])
-    for key, revision_id in alerts.exclude(status=AlertStatus.INVALID).values_list("series__key", "revision_id"):
+    for key, revision_id in (change for branch in ancestry.branches for change in contents_of(branch).changes):
         changed_at[key] = max(changed_at[key], ancestry.lineage.rank(revision_id))
     for branch in ancestry.branches:
         lineage = Lineage(branch, ids)
-        wanting = [
-            each
-            for each in branch.series.filter(retired=False).annotate(noise=F("profile__noise"))
-            if each.key not in levels
-        ]
+        wanting = [each for each in contents_of(branch).series if each.key not in levels]
         end = int(lineage.ranks(list(branch.runs.values_list("revision", flat=True).distinct())).max(initial=0)) + 1
-        for earliest in (max(0, end - RECENT_COMMITS), 0):
+        for earliest in (max(0, end - count) for count in COMMITS_BACK):
             starts = {each.id: max(earliest, changed_at[each.key]) for each in wanting}
             loaded = load_points(lineage, wanting, starts, with_upstream=False) if wanting else {}
             for each in wanting:
