@@ -1,5 +1,8 @@
 import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 
+from alerts.analysis.downstream import link_downstream
 from tests.support.team import levels
 
 RELEASE = "release/1"
@@ -128,3 +131,18 @@ def test_an_original_that_is_found_later_claims_its_copies_and_lets_them_go_when
     assert team.alerts(branch=RELEASE)[0]["status"] == "downstream"
     team.call("patch", f"alerts/{team.alerts(branch='main')[0]['id']}/", {"status": "invalid"})
     assert team.alerts(branch=RELEASE)[0]["status"] == "untriaged"
+
+
+def test_the_queries_of_linking_do_not_grow_with_the_ranges(team):
+    team.call("post", "branches/", {"name": "staging", "upstream": "main"})
+    steps = {f"s{n}": levels((20 + n, 100), (40 - n, 110)) for n in range(12)}
+    team.history(steps)
+    team.history(steps, branch="staging")
+    assert {alert["status"] for alert in team.alerts(branch="staging")} == {"downstream"}
+    main = team.project.branches.get(name="main")
+    keys, counts = list(main.series.values_list("key", flat=True)), []
+    for some in (keys[:2], keys):
+        with CaptureQueriesContext(connection) as captured:
+            link_downstream(team.project, some, {main.id})
+        counts.append(len(captured))
+    assert counts[0] == counts[1]
