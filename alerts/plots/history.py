@@ -1,4 +1,9 @@
-"""A Bokeh figure of one history with its changes, and a page of such figures that needs no network."""
+"""A Bokeh figure of one history with its changes, and a page of such figures that needs no network.
+
+The service's graph is built in the browser (`static/alerts/graph/`), around the database's alerts, ranges of days and
+forms. This one needs no server and colours runs by machine model, so the two share their levels, marks and colours
+but not their drawing code.
+"""
 
 import json
 from collections.abc import Sequence
@@ -8,7 +13,6 @@ import numpy as np
 from bokeh.embed import json_item
 from bokeh.models import ColumnDataSource, CustomJSTickFormatter, HoverTool
 from bokeh.models.annotations.geometry import BoxAnnotation
-from bokeh.palettes import Category10
 from bokeh.plotting import figure
 from bokeh.resources import Resources
 from bokeh.transform import linear_cmap
@@ -16,8 +20,9 @@ from bokeh.transform import linear_cmap
 from alerts.detection.model import Change, History
 from alerts.plots.levels import levels_between
 
-WORSE, BETTER, HARDWARE, LEVEL = "#c62828", "#2e7d32", "#757575", "#212121"
-MACHINE_COLOURS = [Category10[10][index] for index in (0, 1, 4, 5, 6, 8, 9)]  # Red and green mean something else.
+# The service's light theme, by its style sheets' names.
+COLOURS = {"worse": "#b83f06", "better": "#0a66ad", "muted": "#5b6575", "ink": "#1a202b"}
+MACHINE_COLOURS = ["#3f46c9", "#008a68", "#b5368f", "#a87600", "#4a5361", "#62850f"]
 HEIGHT = 260
 
 
@@ -41,12 +46,13 @@ def history_figure(history: History, changes: Sequence[Change], revisions: Seque
     spans = [(int(x[change.start]), int(x[change.end]), change.kind == "drift") for change in changes]
     if lines := levels_between(x, history.values, spans):
         x0, x1, y0, y1 = map(list, zip(*lines, strict=True))
-        plot.segment(x0, y0, x1, y1, color=LEVEL, line_width=1.5)
-    for change, (left, right, _) in zip(changes, spans, strict=True):
-        shade = HARDWARE if change.by_machine else WORSE if change.is_regression else BETTER
-        plot.add_layout(
-            BoxAnnotation(left=left, right=right, fill_color=shade, fill_alpha=0.15, line_color=shade, line_alpha=0.7)
-        )
+        plot.segment(x0, y0, x1, y1, color=COLOURS["ink"], line_width=1.5)
+    shades = [COLOURS["muted" if each.by_machine else "worse" if each.is_regression else "better"] for each in changes]
+    for (left, right, _), shade in zip(spans, shades, strict=True):
+        plot.add_layout(BoxAnnotation(left=left, right=right, fill_color=shade, fill_alpha=0.1, line_color=shade))
+    if changes:
+        ends, markers = [each.end for each in changes], ["circle" if e.is_regression else "square" for e in changes]
+        plot.scatter(x[ends], history.values[ends], 15, markers, fill_color=None, line_color=shades, line_width=2)
     return plot
 
 
@@ -60,20 +66,21 @@ def page(title: str, summary: str, sections: Sequence[tuple[str, Sequence[str], 
             f'<div class="graph" id="graph-{number}"></div><script type="application/json">{item}</script></section>'
         )
     bokeh = Resources(mode="inline", components=["bokeh"]).render_js()
-    return _PAGE.format(title=escape(title), summary=escape(summary), bokeh=bokeh, body="\n".join(body), height=HEIGHT)
+    texts = {"title": escape(title), "summary": escape(summary), "body": "\n".join(body)}
+    return _PAGE.format(**texts, bokeh=bokeh, height=HEIGHT, ink=COLOURS["ink"])
 
 
 _PAGE = """<!doctype html>
 <html lang="en"><head><meta charset="utf-8"><title>{title}</title><link rel="icon" href="data:,">
 <meta name="viewport" content="width=device-width">
 <style>
-body {{ font: 15px/1.4 system-ui, sans-serif; max-width: 70rem; margin: 2rem auto; padding: 0 1rem; color: #212121 }}
+body {{ font: 15px/1.4 system-ui, sans-serif; max-width: 70rem; margin: 2rem auto; padding: 0 1rem; color: {ink} }}
 h2 {{ font-size: 1.1rem; margin: 2rem 0 .3rem; overflow-wrap: anywhere }}
 section p {{ margin: .1rem 0 }}
 .graph {{ height: {height}px; margin-top: .5rem }}
 </style>{bokeh}</head>
 <body><h1>{title}</h1><p>{summary}</p>
-<p>Red marks the range of a regression, green of an improvement, grey of a change of hardware.</p>
+<p>A ring marks a regression and a square an improvement, grey if the hardware changed. A band is its range.</p>
 {body}
 <script>
 const watcher = new IntersectionObserver(entries => {{

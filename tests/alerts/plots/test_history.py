@@ -1,8 +1,9 @@
 import shutil
+from pathlib import Path
 
 import pytest
 
-from alerts.plots.history import history_figure, page
+from alerts.plots.history import COLOURS, MACHINE_COLOURS, history_figure, page
 from tests.alerts.detection.series import changes, history, levels
 
 MARKUP = "</script><img src=x onerror=alert(1)>"
@@ -16,6 +17,13 @@ def plot():
 
 def test_the_figure_shades_the_range(plot):
     assert [(box.left, box.right) for box in plot.center if hasattr(box, "left")] == [(29, 30)]
+
+
+def test_its_colours_are_the_service_s():
+    sheets = ("sheriff/static/sheriff/base.css", "alerts/static/alerts/graph/graph.css")
+    styles = "".join((Path(__file__).parents[3] / sheet).read_text() for sheet in sheets)
+    wanted = [f"--{name}: light-dark({colour}," for name, colour in COLOURS.items()]
+    assert [each for each in wanted + MACHINE_COLOURS if each not in styles] == []
 
 
 def test_the_page_draws_offline_and_keeps_text_as_text(plot, tmp_path):
