@@ -7,9 +7,9 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from alerts.graphs.address import GraphQuery, View, find_view
 from alerts.graphs.loading import load_graph
 from alerts.graphs.related import related_series
-from alerts.graphs.view import GraphQuery, View, find_view
 from ingest.api.base import ProjectView
 
 

@@ -8,9 +8,9 @@ from django.db.models import Q
 from django.db.models.functions import Left
 
 from alerts.detection.model import Ints
+from alerts.graphs.address import DEFAULT_RANGE, View, Window, first_window, holding, widened
 from alerts.graphs.timeline import DAY, Timeline, load_timeline
 from alerts.graphs.traces import trace
-from alerts.graphs.view import DEFAULT_RANGE, View, Window, first_window, holding, widened
 from alerts.models import Alert, CommitNote
 from ingest.formats import units
 from ingest.histories import Points, load_points

@@ -7,8 +7,8 @@ import numpy as np
 
 from alerts import wording
 from alerts.detection.model import Ints
+from alerts.graphs.address import Window
 from alerts.graphs.timeline import Timeline
-from alerts.graphs.view import Window
 from alerts.models import Alert, Standing
 from alerts.plots.levels import levels_between
 from ingest.formats import units

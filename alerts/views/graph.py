@@ -12,9 +12,9 @@ from rest_framework import serializers
 from alerts.api.notes import NewCommitNote
 from alerts.api.points import PointChanges
 from alerts.exclusions import set_exclusion
+from alerts.graphs.address import COMMIT_RANGES, MOST_SERIES, RANGES, GraphQuery, find_view, ids_in
 from alerts.graphs.details import point_details
 from alerts.graphs.related import related_series
-from alerts.graphs.view import COMMIT_RANGES, MOST_SERIES, RANGES, GraphQuery, find_view, ids_in
 from alerts.models import CommitNote
 from alerts.notes import add_note, delete_note
 from alerts.series_list import SeriesFilter, project_series, states_of

@@ -5,7 +5,7 @@ from django.test.utils import CaptureQueriesContext
 from hypothesis import given
 from hypothesis import strategies as st
 
-from alerts.graphs import view
+from alerts.graphs import address
 from alerts.graphs.timeline import DAY, repair_clock
 from alerts.plots.levels import levels_between
 from ingest.models import Revision
@@ -75,7 +75,7 @@ def test_a_history_without_times_is_in_commit_order_and_counts_commits(team):
 
 
 def test_an_alert_opens_the_commits_around_it_however_old(team, monkeypatch):
-    monkeypatch.setattr(view, "COMMITS_AROUND_ALERT", 10)
+    monkeypatch.setattr(address, "COMMITS_AROUND_ALERT", 10)
     team.history(levels((40, 100), (100, 120)))
     one_a_day(140)
     [alert] = team.alerts()
