@@ -20,9 +20,20 @@ def named(summaries: list[Summary]) -> str:
     return str(summaries[0]) if len(summaries) == 1 else f"{len(summaries):,} summaries"
 
 
+def counts_text(regressions: int, improvements: int, joint: str = ", ") -> str:
+    counts = ((regressions, "regression"), (improvements, "improvement"))
+    return joint.join(counted(count, noun) for count, noun in counts if count)
+
+
 def headline(summary: Summary) -> str:
-    counts = ((summary.regressions, "regression"), (summary.improvements, "improvement"))
-    return ", ".join(counted(count, noun) for count, noun in counts if count) or "No alerts"
+    return counts_text(summary.regressions, summary.improvements) or "No alerts"
+
+
+def no_blame_text(summary: Summary) -> str:
+    """For one that does not blame commits."""
+    if summary.kind == "drift":
+        return "The change is gradual, so no single commit is blamed."
+    return f"{summary.get_cause_display()} here, so no commit is blamed."
 
 
 def signed(amount: float, base: float, unit: str) -> str:

@@ -1,29 +1,19 @@
 """What a bug says about a summary, in Markdown. It stays far below the 65,535 characters that trackers take."""
 
 import shlex
-from collections.abc import Sequence
 
-from django.conf import settings
-
+from alerts.links import graph_url, summary_url
 from alerts.markup import block, cell, code, inert, link
 from alerts.models import Alert, Summary
+from alerts.proofs import load_verdicts
 from alerts.summaries import NOT_REAL
 from alerts.suspects import load_suspects
-from alerts.templatetags.triage import graph_query
-from alerts.wording import change_text, counted, interval_text, levels_text, range_text
-from ingest.formats.source import visible
+from alerts.wording import change_text, counted, interval_text, levels_text, no_blame_text, range_text
+from ingest.formats.display import visible
 from ingest.models import Revision
 
 MOST_ROWS = 15
 MOST_COMMITS = 10
-
-
-def summary_url(summary: Summary) -> str:
-    return settings.SITE_URL + summary.get_absolute_url()
-
-
-def graph_url(summary: Summary, alerts: Sequence[Alert]) -> str:
-    return f"{settings.SITE_URL}/p/{summary.project.name}/graph/?{graph_query(alerts)}"
 
 
 def summary_link(summary: Summary) -> str:
@@ -74,18 +64,17 @@ class Report:
 
     def _table(self, alerts: list[Alert], count: int) -> str:
         noun = "regression" if alerts[0].is_regression else "improvement"
-        lines = [
-            f"### {counted(count, noun)}\n",
-            "| Change | Test | Before → after | 95% interval |",
-            "| ---: | --- | --- | --- |",
-        ]
+        verdicts = load_verdicts(alerts)
+        headings = ["Change", "Test", "Before → after", "95% interval", *(["Rerun"] if verdicts else [])]
+        rows = [headings, ["---:"] + ["---"] * (len(headings) - 1)]
         for alert in alerts:
             # Without a percentage, the change and its interval hold the unit, which is the user's text.
             figure = str if alert.before else code
             change = link(figure(change_text(alert)), graph_url(self.summary, [alert]))
             test = " on ".join(filter(None, [code(alert.series), code(alert.series.variant)]))
             cells = [change, test, code(levels_text(alert)), figure(interval_text(alert))]
-            lines.append(f"| {' | '.join(map(cell, cells))} |")
+            rows.append([*cells, code(verdicts.get(alert.id, ""))] if verdicts else cells)
+        lines = [f"### {counted(count, noun)}\n", *(f"| {' | '.join(map(cell, row))} |" for row in rows)]
         if count > len(alerts):
             lines.append("\n" + link(f"{count - len(alerts):,} more", f"{summary_url(self.summary)}?show={noun}s"))
         return "\n".join(lines)
@@ -93,10 +82,8 @@ class Report:
     def _causes(self, worst: Alert) -> list[str]:
         summary = self.summary
         parts = [code(sentence) for sentence in [summary.suspect_job, *worst.differences[:5]] if sentence]
-        if summary.kind == "drift":
-            return ["### Cause", "The change is gradual, so no single commit is blamed.", *parts]
         if not summary.blames_commits:
-            return ["### Cause", f"{summary.get_cause_display()} here, so no commit is blamed.", *parts]
+            return ["### Cause", no_blame_text(summary), *parts]
         suspects = load_suspects([summary], MOST_COMMITS)[summary.id]
         lines = [
             " ".join(filter(None, ["-", commit_link(summary, commit), code(commit.subject)]))

@@ -7,7 +7,7 @@ from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
 
 from alerts.models import Subscription
 from ingest.errors import InputError
-from ingest.formats.source import visible
+from ingest.formats.display import visible
 from ingest.outbound.calls import Unanswered
 
 if TYPE_CHECKING:

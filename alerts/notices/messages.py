@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 
-from alerts.bugs.report import graph_url, summary_url, title_for
+from alerts.bugs.report import title_for
+from alerts.links import graph_url, summary_url
 from alerts.markup import inert
 from alerts.models import Alert, Notice, Summary
 from alerts.proofs import load_verdicts
 from alerts.suspects import load_suspects
-from alerts.wording import change_text, counted, levels_text, range_text
+from alerts.wording import change_text, counted, counts_text, levels_text, no_blame_text, range_text
 
 MOST_ALERTS, MOST_COMMITS = 8, 3
 
@@ -16,8 +17,7 @@ def announcement(summary: Summary, alerts: Sequence[Alert]) -> tuple[str, str]:
     """The title and the body. `alerts` has the regressions first, and then the largest."""
     worst = alerts[0]
     regressions = sum(alert.is_regression for alert in alerts)
-    counts = ((regressions, "regression"), (len(alerts) - regressions, "improvement"))
-    headline = " and ".join(counted(count, noun) for count, noun in counts if count)
+    headline = counts_text(regressions, len(alerts) - regressions, " and ")
     lines = [f"{headline} on {inert(summary.branch)} in {inert(range_text(summary))}:", ""]
     verdicts = load_verdicts(alerts[:MOST_ALERTS])
     for alert in alerts[:MOST_ALERTS]:
@@ -45,10 +45,8 @@ def withdrawal(announced: Notice, reason: str) -> tuple[str, str]:
 
 def _causes(summary: Summary) -> list[str]:
     caution = [inert(summary.suspect_job)] if summary.suspect_job else []
-    if summary.kind == "drift":
-        return ["The change is gradual, so no single commit is blamed.", *caution]
     if not summary.blames_commits:
-        return [f"{summary.get_cause_display()} here, so no commit is blamed.", *caution]
+        return [no_blame_text(summary), *caution]
     suspects = load_suspects([summary], MOST_COMMITS)[summary.id]
     lines = [f"{counted(suspects.total, 'suspect')}:"]
     for commit in suspects.commits:

@@ -1,14 +1,12 @@
 """Filters and small drawings for the sheriff's pages."""
 
 import math
-from collections.abc import Iterable
-from urllib.parse import urlencode
 
 from django import template
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
-from alerts import sparklines, wording
+from alerts import links, sparklines, wording
 from alerts.models import Alert
 from ingest.formats.units import format_value
 from ingest.models import Project, Revision
@@ -16,15 +14,16 @@ from ingest.models import Project, Revision
 register = template.Library()
 
 FULL_BAR_PERCENT = 100
-MOST_GRAPHED = 7
 
 register.filter("change", wording.change_text)
 register.filter("interval", wording.interval_text)
 register.filter("levels", wording.levels_text)
 register.filter("range", wording.range_text)
 register.filter("headline", wording.headline)
+register.filter("no_blame", wording.no_blame_text)
 register.filter("counted", wording.counted)
 register.filter("threshold", wording.threshold_text)
+register.filter("graph_query", links.graph_query)
 register.filter("in_unit", format_value)
 
 
@@ -68,7 +67,6 @@ def commit_link(commit: Revision, project: Project) -> SafeString:
 
 
 @register.filter
-def graph_query(alerts: Alert | Iterable[Alert]) -> str:
-    """The query string of a graph of these alerts' series, around the first of them."""
-    shown = [alerts] if isinstance(alerts, Alert) else list(alerts)[:MOST_GRAPHED]
-    return urlencode({"series": [alert.series_id for alert in shown], "alert": [alert.id for alert in shown[:1]]}, True)
+def byline(commit: Revision) -> str:
+    time = commit.time and f"{commit.time.day} {commit.time:%b %Y %H:%M} UTC"
+    return " · ".join(filter(None, [commit.author, time]))

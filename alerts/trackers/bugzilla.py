@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from alerts.models import Bug, BugComment, BugResolution, Tracker
-from alerts.trackers.interface import Ticket
+from alerts.trackers.interface import Ticket, timestamp
 from ingest.outbound.calls import Caller, Refused
 
 CLOCK_SLACK = timedelta(days=1)  # Some servers read times in their own zone.
@@ -41,7 +41,7 @@ class Bugzilla:
         return int(found[1]) if found else None
 
     def find(self, bug: Bug) -> Ticket | None:
-        since = _time(bug.created - CLOCK_SLACK)
+        since = timestamp(bug.created - CLOCK_SLACK)
         return min(self._search(longdesc=bug.marker, longdesc_type="substring", creation_time=since), default=None)
 
     def file(self, bug: Bug) -> Ticket:
@@ -79,11 +79,11 @@ class Bugzilla:
     def changed(self, numbers: Collection[int], since: datetime) -> Iterable[Ticket]:
         ids, since = sorted(numbers), since - CLOCK_SLACK
         batches = (",".join(map(str, ids[at : at + PER_PAGE])) for at in range(0, len(ids), PER_PAGE))
-        return [ticket for batch in batches for ticket in self._search(id=batch, last_change_time=_time(since))]
+        return [ticket for batch in batches for ticket in self._search(id=batch, last_change_time=timestamp(since))]
 
     def comment(self, number: int, comment: BugComment, markdown: str) -> None:
         path = f"/bug/{number}/comment"
-        recent = self._call("GET", path, {"new_since": _time(comment.time - CLOCK_SLACK)})["bugs"][str(number)]
+        recent = self._call("GET", path, {"new_since": timestamp(comment.time - CLOCK_SLACK)})["bugs"][str(number)]
         if not any(comment.marker in each["text"] for each in recent["comments"]):
             self._call("POST", path, body={"comment": _marked(markdown, comment.marker)})
 
@@ -127,7 +127,3 @@ class Bugzilla:
 
 def _marked(markdown: str, marker: str) -> str:
     return f"{markdown}\n\n({marker})"
-
-
-def _time(time: datetime) -> str:
-    return f"{time:%Y-%m-%dT%H:%M:%SZ}"

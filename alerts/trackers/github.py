@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from alerts.models import Bug, BugComment, BugResolution, Tracker
-from alerts.trackers.interface import Ticket
+from alerts.trackers.interface import Ticket, timestamp
 from ingest.outbound.calls import Refused
 from ingest.outbound.github import GitHub
 
@@ -46,7 +46,7 @@ class GitHubIssues:
 
     def comment(self, number: int, comment: BugComment, markdown: str) -> None:
         path = f"/issues/{number}/comments"
-        recent = self.api.each(path, since=_time(comment.time - CLOCK_SLACK))
+        recent = self.api.each(path, since=timestamp(comment.time - CLOCK_SLACK))
         if not any(comment.marker in (each["body"] or "") for each in recent):
             self.api.call("POST", path, {"body": _marked(markdown, comment.marker)})
 
@@ -81,7 +81,7 @@ class GitHubIssues:
 
     def _issues(self, since: datetime) -> Iterator[dict[str, Any]]:
         """Oldest first, so that an issue which is edited meanwhile pushes none across a page's edge unseen."""
-        found = self.api.each("/issues", state="all", since=_time(since), sort="created", direction="asc")
+        found = self.api.each("/issues", state="all", since=timestamp(since), sort="created", direction="asc")
         return (issue for issue in found if "pull_request" not in issue)
 
 
@@ -92,7 +92,3 @@ def _ticket(issue: dict[str, Any]) -> Ticket:
 
 def _marked(markdown: str, marker: str) -> str:
     return f"{markdown}\n\n<!-- {marker} -->"
-
-
-def _time(time: datetime) -> str:
-    return f"{time:%Y-%m-%dT%H:%M:%SZ}"

@@ -9,6 +9,11 @@ from alerts.models import Bug, BugComment
 LONGEST_TITLE = 255
 
 
+def timestamp(time: datetime) -> str:
+    """A time in UTC, as trackers' searches take it."""
+    return f"{time:%Y-%m-%dT%H:%M:%SZ}"
+
+
 class Ticket(NamedTuple):
     """A bug as its tracker has it."""
 

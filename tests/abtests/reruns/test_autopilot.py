@@ -23,6 +23,8 @@ def test_a_new_regression_is_backfilled_bisected_and_confirmed_once(piloted):
     assert Rerun.objects.get().state == "done"
     assert (lab.range(), lab.alert()["rerun_verdict"][:9]) == ((22, 23), "confirmed")
     assert {revision for revision, _ in lab.team.points()} == set(lab.commits)
+    bug = lab.team.call("post", "bugs/", {"ids": [lab.alert()["summary"]]})
+    assert f"| `{lab.alert()['rerun_verdict']}` |" in bug["description"]
 
 
 def test_the_notice_waits_for_the_verdict(piloted, subscriber, later):
