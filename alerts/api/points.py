@@ -49,12 +49,11 @@ class Points(PointView):
         """One per run, oldest push first."""
         series = self.series(id)
         points = load_points(load_lineage(series.branch), [series], with_excluded=True, with_upstream=False)[id]
-        page = self.paginate_queryset(list(zip(points.runs.tolist(), points.values.tolist(), strict=True))) or []
-        rows = Run.objects.filter(id__any=[run for run, _ in page]).values_list(
-            "id", "revision__name", "job_url", "machine"
-        )
+        at = self.paginate_queryset(range(len(points))) or []  # type: ignore[arg-type]
+        values = dict(zip(points.runs[at].tolist(), points.values[at].tolist(), strict=True))
+        rows = Run.objects.filter(id__any=values).values_list("id", "revision__name", "job_url", "machine")
         runs, reasons = {row[0]: row for row in rows}, dict(series.exclusions.values_list("run_id", "reason"))
-        # A serializer would take ten times as long as all the rest.
+        # PointBody, by hand: an object for each of 10,000 points would double the time.
         return self.get_paginated_response(
             [
                 {
@@ -65,7 +64,7 @@ class Points(PointView):
                     "machine": runs[run][3],
                     "excluded": reasons.get(run),
                 }
-                for run, value in page
+                for run, value in values.items()
             ]
         )
 

@@ -1,7 +1,7 @@
 from typing import Any
 
 from django.core.paginator import Paginator
-from django.db.models import Q
+from django.db.models import Prefetch, Q
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
@@ -14,7 +14,7 @@ from ingest.access import ProjectRequest, project_page
 
 ALERTS_PER_PAGE, ALERTS_IN_PANEL = 50, 12
 SUSPECTS_PER_PAGE, SUSPECTS_IN_PANEL = 200, 8
-ACTIONS_PER_PAGE = 100
+ACTIONS_PER_PAGE, LINKS_PER_ACTION = 100, 5
 DIRECTIONS = {"regressions": Q(is_regression=True), "improvements": Q(is_regression=False)}
 
 
@@ -67,6 +67,7 @@ def find_alert(request: ProjectRequest, id: int) -> HttpResponse:
 
 @project_page()
 def project_log(request: ProjectRequest) -> HttpResponse:
-    actions = request.project.actions.defer("edits").prefetch_related("summaries").order_by("-id")
+    linked = Prefetch("summaries", Summary.objects.only("id").order_by("id")[:LINKS_PER_ACTION], "linked")
+    actions = request.project.actions.defer("edits").prefetch_related(linked).order_by("-id")
     page = Paginator(actions, ACTIONS_PER_PAGE).get_page(request.GET.get("page"))
     return render(request, "alerts/log.html", {"page": page})

@@ -1,9 +1,8 @@
 import re
 
 import pytest
-from django.db import connection
-from django.test.utils import CaptureQueriesContext
 
+from tests.support.queries import queries
 from tests.support.team import levels
 
 
@@ -47,6 +46,17 @@ def test_filters(busy, signed_in, query, names):
     assert shown(signed_in, **query) == names
 
 
+def test_a_row_shows_the_largest_regressions_that_still_need_a_verdict(team, signed_in):
+    sizes = {"a": 150, "b": 140, "c": 130, "d": 120, "faster": 10}
+    team.history({name: levels((30, 100), (20, size)) for name, size in sizes.items()})
+    assert shown(signed_in) == ["a", "b", "c"]
+    team.call("patch", f"alerts/{team.alerts(name='a')[0]['id']}/", {"status": "invalid"})
+    assert shown(signed_in) == ["b", "c", "d"]
+    assert shown(signed_in, test="a") == ["a", "faster"]
+    team.call("post", "rules/", {"name": "*", "kind": "off"})
+    assert [alert["name"] for alert in team.alerts()] == shown(signed_in, state="all") == ["a"]
+
+
 def test_a_new_project_shows_the_line_that_fills_it(signed_in):
     text = signed_in.get("/p/web/").text
     assert "curl" in text
@@ -66,14 +76,15 @@ def test_names_messages_and_notes_stay_text(team, signed_in):
 
 
 def test_the_queries_do_not_grow_with_the_summaries_or_alerts(team, signed_in):
-    def queries():
-        with CaptureQueriesContext(connection) as captured:
-            signed_in.get("/p/web/")
-            signed_in.get(f"/p/web/summaries/{first}/")
-        return len(captured)
+    def visit():
+        for path in ("/p/web/", f"/p/web/summaries/{first}/", "/p/web/log/"):
+            signed_in.get(path)
+        team.list("alerts/")
+        team.list("summaries/")
 
     team.history({"first": levels((20, 100), (80, 110))})
     first = team.alerts()[0]["summary"]
-    few = queries()
+    team.call("patch", f"summaries/{first}/", {"starred": True})
+    few = queries(visit)
     team.history({f"b{n}": levels((20 + n % 8 * 8, 100), (80 - n % 8 * 8, 110)) for n in range(80)})
-    assert queries() == few
+    assert queries(visit) == few

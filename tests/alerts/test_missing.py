@@ -1,3 +1,4 @@
+from tests.support.queries import queries
 from tests.support.team import levels
 
 
@@ -29,6 +30,16 @@ def test_a_suite_that_runs_less_often_is_not_missing(team):
     team.history({"a": levels((50, 100))}, suite="quick")
     team.history({"b": levels((30, 100))}, suite="nightly")
     assert missing(team) == []
+
+
+def test_branches_that_miss_nothing_cost_no_queries(team):
+    drop_c(team)
+    few = queries(team.list, "missing/")
+    for number in range(3):
+        team.call("post", "branches/", {"name": f"release/{number}"})
+        team.history({"a": levels((5, 100)), "b": levels((5, 100))}, prefix=f"r{number}-", branch=f"release/{number}")
+    assert queries(team.list, "missing/") == few
+    assert missing(team) == [("c", "c31")]
 
 
 def test_a_rename_joins_the_history_and_keeps_its_triage(team):

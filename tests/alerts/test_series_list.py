@@ -1,10 +1,8 @@
 import re
 
-from django.db import connection
-from django.test.utils import CaptureQueriesContext
-
 from alerts.analysis.profiles import store_failure
 from tests.support.graphs import series_id
+from tests.support.queries import queries
 from tests.support.team import levels
 
 
@@ -27,13 +25,8 @@ def test_the_list_is_searched_filtered_and_ordered(team, signed_in):
 
 
 def test_the_queries_do_not_grow_with_the_series(team, signed_in):
-    def queries():
-        with CaptureQueriesContext(connection) as made:
-            listed(signed_in)
-        return len(made)
-
     team.history([1, 1])
-    few = queries()
+    few = queries(listed, signed_in)
     team.history({f"test {number}": [1, 1] for number in range(70)})
-    assert queries() == few
+    assert queries(listed, signed_in) == few
     assert len(listed(signed_in, page=2)) == 21

@@ -1,5 +1,8 @@
 import pytest
 
+from alerts.models import Action
+from tests.support.desk import undo_last
+from tests.support.queries import queries
 from tests.support.team import Team, levels
 
 
@@ -22,11 +25,6 @@ def summary(team, alert):
 
 def change(team, alert, expect=200, **changes):
     return team.call("patch", f"summaries/{alert['summary']}/", changes, expect=expect)
-
-
-def undo_last(team):
-    last = [action for action in team.list("actions/") if action["can_undo"]][-1]
-    return team.call("post", f"actions/{last['id']}/undo/")
 
 
 @pytest.mark.parametrize(
@@ -99,6 +97,34 @@ def test_undo_spares_what_was_changed_since(team, two):
     assert "except 1" in team.call("post", f"actions/{action['id']}/undo/")["text"]
     assert [alert["status"] for alert in team.alerts(summary=two["a"]["summary"])] == ["untriaged", "infra"]
     team.call("post", f"actions/{action['id']}/undo/", expect=400)
+
+
+@pytest.mark.parametrize("status", ["acknowledged", "infra"])
+def test_a_flood_takes_the_queries_and_the_log_of_one_alert(team, status):
+    team.history({"one": levels((20, 100), (30, 110))} | {f"b{n}": levels((35, 100), (15, 110)) for n in range(60)})
+    counts = []
+    for name in ("one", "b0"):
+        counts.append((queries(change, team, team.alerts(name=name)[0], status=status), queries(undo_last, team)))
+    assert counts[0] == counts[1]
+    assert [len(action.edits) for action in Action.objects.all()] == [1] * 4
+    assert {alert["status"] for alert in team.alerts()} == {"untriaged"}
+
+
+def test_undo_gives_an_alert_the_status_that_the_facts_now_call_for(team):
+    team.history(levels((30, 100), (20, 110), (20, 100)))
+    regression, recovery = team.alerts()
+    judge(team, recovery, "acknowledged")
+    [own] = [action for action in team.list("actions/") if action["can_undo"]]
+    judge(team, regression, "invalid")
+    team.call("post", f"actions/{own['id']}/undo/")
+    assert [(each["status"], each["is_recovery"]) for each in team.alerts()][1] == ("untriaged", False)
+
+
+def test_undo_restores_tags_in_any_script(team, two):
+    change(team, two["a"], add_tags=["größe"])
+    change(team, two["a"], add_tags=["速度"])
+    undo_last(team)
+    assert summary(team, two["a"])["tags"] == ["größe"]
 
 
 def test_a_moved_alert_stays_where_it_was_put_until_that_is_undone(team, two):

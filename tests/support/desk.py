@@ -38,6 +38,11 @@ def summary(team, id):
     return team.call("get", f"summaries/{id}/")
 
 
+def undo_last(team):
+    last = [action for action in team.list("actions/") if action["can_undo"]][-1]
+    return team.call("post", f"actions/{last['id']}/undo/")
+
+
 def subscribe(project, url, **wishes):
     return save_subscription(Subscription(project=project), "admin", url, name="Perf", **wishes)
 

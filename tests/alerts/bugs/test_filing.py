@@ -3,20 +3,17 @@ import shlex
 import pytest
 from markdown_it import MarkdownIt
 
+from alerts.bugs import similar
 from alerts.models import Bug
 from ingest.models import Series
 from ingest.projects import create_project
-from tests.support.desk import comments, file_bug, regression, summary
+from tests.support.desk import comments, file_bug, regression, summary, undo_last
 from tests.support.team import Team, levels
 
 
 def two_regressions(team):
     team.history({"parse": levels((20, 100), (20, 120), (20, 150)), "other": levels((50, 100), (10, 110))})
     return [alert["summary"] for alert in sorted(team.alerts(), key=lambda alert: alert["revision"])]
-
-
-def undo_last(team):
-    team.call("post", f"actions/{[each for each in team.list('actions/') if each['can_undo']][-1]['id']}/undo/")
 
 
 def test_a_bug_has_the_table_range_graph_and_rerun_command(team, settings):
@@ -30,6 +27,7 @@ def test_a_bug_has_the_table_range_graph_and_rerun_command(team, settings):
     assert "\nsheriff bisect --repo . --good c30 --bad c31 --benchmark parse -- COMMAND\n" in bug["description"]
     assert summary(team, id)["status"] == "investigating"
     assert summary(team, id)["bug"]["url"] == f"https://perf.example.com/p/web/bugs/{bug['id']}/"
+    assert "Rerun |" not in bug["description"]
     assert comments(team, bug) == []
 
 
@@ -96,6 +94,21 @@ def test_open_bugs_for_the_same_tests_are_offered_and_can_be_linked(team):
     assert "no longer tracks" in comments(team, bug)[-1]
     team.call("patch", f"bugs/{bug['id']}/", {"resolution": "fixed"})
     assert team.list(f"summaries/{second}/similar-bugs/") == []
+
+
+def test_a_flood_is_offered_the_bugs_of_its_leading_tests(team, monkeypatch):
+    sizes = {"a": 200, "b": 180, "c": 160, "d": 140}
+    earlier = {"a": 15, "b": 0, "c": 0, "d": 30}
+    team.history({name: levels((at, 80), (45 - at, 100), (15, sizes[name])) for name, at in earlier.items()})
+    flood, *others = sorted(team.summaries(), key=lambda each: each["revision"], reverse=True)
+    of_d, of_a = (file_bug(team, each["id"])["id"] for each in others)
+
+    def offered():
+        return [each["id"] for each in team.list(f"summaries/{flood['id']}/similar-bugs/")]
+
+    assert offered() == [of_a, of_d]
+    monkeypatch.setattr(similar, "FLOOD", 3)
+    assert offered() == [of_a]
 
 
 @pytest.mark.parametrize("reference", ["999", "soon", "https://elsewhere.example/issues/1", "9" * 30])
