@@ -51,8 +51,9 @@ def history_figure(history: History, changes: Sequence[Change], revisions: Seque
     for (left, right, _), shade in zip(spans, shades, strict=True):
         plot.add_layout(BoxAnnotation(left=left, right=right, fill_color=shade, fill_alpha=0.1, line_color=shade))
     if changes:
-        ends, markers = [each.end for each in changes], ["circle" if e.is_regression else "square" for e in changes]
-        plot.scatter(x[ends], history.values[ends], 15, markers, fill_color=None, line_color=shades, line_width=2)
+        ends = [each.end for each in changes]
+        look = {"marker": ["circle" if each.is_regression else "square" for each in changes], "line_color": shades}
+        plot.scatter(x[ends], history.values[ends], size=15, fill_color=None, line_width=2, **look)
     return plot
 
 

@@ -15,7 +15,9 @@ def plot():
     return history_figure(history(values), changes(values), [f"{MARKUP}{push}" for push in range(50)], "ms")
 
 
-def test_the_figure_shades_the_range(plot):
+def test_the_figure_shades_the_range_and_rings_the_regression(plot):
+    marks = plot.renderers[-1].data_source.data
+    assert (list(marks["x"]), marks["marker"]) == ([30], ["circle"])
     assert [(box.left, box.right) for box in plot.center if hasattr(box, "left")] == [(29, 30)]
 
 
