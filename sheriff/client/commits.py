@@ -50,6 +50,20 @@ def try_to_record_commits(connection: Connection, repository: Repository, origin
         return 0
 
 
+def described(commit: Commit, branch: str, pull_request: int | None = None) -> dict[str, object]:
+    """As `POST revisions/` takes it."""
+    return {
+        "branch": branch,
+        "pull_request": pull_request,
+        "revision": commit.revision,
+        "parent": ",".join(commit.parents),
+        "time": commit.time,
+        "author": commit.author,
+        "message": commit.message,
+        "files": commit.files,
+    }
+
+
 def _is_incomplete(entry: dict[str, Any] | None) -> bool:
     return not entry or not entry["author"] or entry["files"] is None
 
@@ -58,16 +72,7 @@ def _batches(commits: Sequence[Commit], origin: Origin) -> Iterator[list[dict[st
     batch: list[dict[str, object]] = []
     size = 0
     for commit in commits:
-        entry: dict[str, object] = {
-            "branch": origin.branch,
-            "pull_request": origin.pull_request,
-            "revision": commit.revision,
-            "parent": ",".join(commit.parents),
-            "time": commit.time,
-            "author": commit.author,
-            "message": commit.message,
-            "files": commit.files,
-        }
+        entry = described(commit, origin.branch, origin.pull_request)
         if len(json.dumps(entry)) > BATCH_BYTES:
             # Unknown is true, where part of a list would say that the other files did not change.
             entry |= {"files": None, "message": commit.message[:10_000]}

@@ -6,8 +6,8 @@ from random import Random
 from statistics import median
 
 from ingest.formats.results import Benchmark, Result, Run
+from ingest.git import Commit
 from sheriff.demo import repository as at
-from sheriff.demo.repository import Commit
 
 LINUX, MAC = "Linux x86_64", "macOS arm64"
 SAMPLES = 5
@@ -80,14 +80,14 @@ def generate(commits: dict[str, list[Commit]]) -> Iterator[list[Result]]:
                 for number, commit in enumerate(own)
                 for story in stories
                 if story.runs_on(number)
-                for result in _measure(story, number, commit, chance)
+                for result in _measure(story, branch, number, commit, chance)
             ]
             if results:
                 yield results
 
 
-def _measure(story: Story, number: int, commit: Commit, chance: Random) -> Iterator[Result]:
-    on_main = commit.branch == at.MAIN
+def _measure(story: Story, branch: str, number: int, commit: Commit, chance: Random) -> Iterator[Result]:
+    on_main = branch == at.MAIN
     level = story.level
     for steps, until in (
         (story.steps, number if on_main else at.FORK),
@@ -99,7 +99,7 @@ def _measure(story: Story, number: int, commit: Commit, chance: Random) -> Itera
         level *= 1.6
     machine = "Generated CPU B" if story.suite == "crypto" and number >= at.NEW_MACHINES else "Generated CPU A"
     tools = (("compiler", "14.1" if number >= at.COMPILER_UPDATED else "13.2"),) if story.suite == "compile" else ()
-    run = Run(commit.revision, commit.branch, suite=story.suite, machine=machine, tools=tools)
+    run = Run(commit.revision, branch, suite=story.suite, machine=machine, tools=tools)
     for platform, options, scale in story.variants:
         centre = level * scale * chance.gauss(1, story.noise)
         samples = [float(f"{centre * chance.gauss(1, story.noise / 2):.5g}") for _ in range(SAMPLES)]

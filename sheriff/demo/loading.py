@@ -13,11 +13,13 @@ from abtests.models import Suite
 from abtests.reruns.suites import save_suite
 from ingest.access import create_token
 from ingest.formats.csv_export import write_csv
+from ingest.git import Commit
 from ingest.models import Role
 from ingest.projects import create_project
+from sheriff.client.commits import described
 from sheriff.demo import repository as at
 from sheriff.demo.histories import FLAKY, OUTLIER, generate
-from sheriff.demo.repository import Commit, make_repository
+from sheriff.demo.repository import make_repository
 
 
 class Api:
@@ -46,8 +48,7 @@ def load_sample(site_url: str, repository: Path) -> None:
     save_suite(Suite(project=project), "demo", rerun | {"time_limit": 60}, owns_server=True)
     with api.client:
         api.call("POST", "branches/", {"name": "release/*", "upstream": at.MAIN})
-        everything = [commit for own in commits.values() for commit in own]
-        api.call("POST", "revisions/", [commit._asdict() | {"time": commit.time.isoformat()} for commit in everything])
+        api.call("POST", "revisions/", [described(commit, branch) for branch in commits for commit in commits[branch]])
         for results in generate(commits):
             write_csv(results, body := io.StringIO())
             api.call("POST", "results/", content=body.getvalue())
@@ -87,7 +88,7 @@ def _overrule(api: Api, main: list[Commit]) -> None:
     """Merges two summaries, moves an alert and raises one by hand."""
     first, second, third, *_ = api.find("alerts/", name=FLAKY, is_regression=True)
     api.call("PATCH", f"summaries/{second['summary']}/", {"merge_into": first["summary"]})
-    parent = next(commit.parent for commit in main if commit.revision == third["revision"])
+    parent = next(commit.parents[0] for commit in main if commit.revision == third["revision"])
     api.call("PATCH", f"alerts/{third['id']}/", {"revision": parent})
     [noisy] = api.find("series/", name="decode/audio", branch=at.MAIN)
     api.call("POST", "alerts/", {"series": noisy["id"], "revision": main[at.DECODER_FASTER].revision})

@@ -1,14 +1,15 @@
 """Makes the sample's git repository. One of its commits really slows `words.py` down."""
 
-import subprocess
-from datetime import UTC, datetime, timedelta
+import time
 from pathlib import Path
 from typing import NamedTuple
+
+from ingest.git import Commit, Repository
 
 PROGRAM = Path(__file__).parent / "program"
 MAIN, RELEASE = "main", "release/1.0"
 MAIN_LENGTH, RELEASE_LENGTH = 200, 24
-HOURS_APART = 3
+SECONDS_APART = 3 * 3600
 
 # Where things happen on main, counted from 0.
 CACHE_REMOVED, COMPILER_UPDATED, FORK = 70, 95, 120
@@ -35,39 +36,38 @@ CHORES = (
 )
 
 
-class Commit(NamedTuple):
-    branch: str
-    revision: str
-    parent: str
-    time: datetime
-    author: str
+class Draft(NamedTuple):
+    area: str
     message: str
-    files: list[str]
+    time: int
+    files: dict[str, str] | None = None  # Without these, it changes the area's notes.
 
 
 def make_repository(folder: Path) -> dict[str, list[Commit]]:
     """Returns each branch's own commits, oldest first."""
-    subprocess.run(["git", "init", "--quiet", "--bare", "--initial-branch", MAIN, folder], check=True)
-    start = datetime.now(UTC).replace(microsecond=0) - timedelta(hours=HOURS_APART * MAIN_LENGTH)
+    folder.mkdir()
+    repository = Repository(folder)
+    repository.run("init", "--bare", "--initial-branch", MAIN)
+    start = int(time.time()) - SECONDS_APART * MAIN_LENGTH
     words, bench = ((PROGRAM / name).read_text() for name in ("words.py", "bench.py"))
     slower = words.replace("seen, kept = set(), []", "kept = []").replace("in seen", "in kept")
     programs = {
         0: {"words.py": words, "bench.py": bench},
         WORDS_SLOWER: {"words.py": slower.replace("            seen.add(word)\n", "")},
     }
-    plan = [
-        (*EVENTS.get(number, _chore(number)), start + timedelta(hours=HOURS_APART * number), programs.get(number))
+    drafts = [
+        Draft(*EVENTS.get(number, _chore(number)), start + SECONDS_APART * number, programs.get(number))
         for number in range(MAIN_LENGTH)
     ]
-    main = _commit_all(folder, MAIN, "", plan)
-    plan = []
+    main = _commit_all(repository, MAIN, "", drafts)
+    drafts = []
     for number in range(RELEASE_LENGTH):
         area, message = _chore(MAIN_LENGTH + number)
         if number == SHADOWS_PICKED:
             area, subject = EVENTS[SHADOWS_ADDED]
             message = f"{subject}\n\n(cherry picked from commit {main[SHADOWS_ADDED].revision})"
-        plan.append((area, message, main[SHADOWS_ADDED + 2 * (number - SHADOWS_PICKED) + 2].time, None))
-    return {MAIN: main, RELEASE: _commit_all(folder, RELEASE, main[FORK].revision, plan)}
+        drafts.append(Draft(area, message, main[SHADOWS_ADDED + 2 * (number - SHADOWS_PICKED) + 2].time))
+    return {MAIN: main, RELEASE: _commit_all(repository, RELEASE, main[FORK].revision, drafts)}
 
 
 def _chore(number: int) -> tuple[str, str]:
@@ -75,24 +75,16 @@ def _chore(number: int) -> tuple[str, str]:
     return area, CHORES[number % len(CHORES)].format(area)
 
 
-def _commit_all(
-    folder: Path, branch: str, parent: str, plan: list[tuple[str, str, datetime, dict[str, str] | None]]
-) -> list[Commit]:
-    script, drafts = "", []
-    for number, (area, message, time, program) in enumerate(plan):
-        author, files = f"{area.title()} team", program or {f"{area}/notes.txt": f"{message} ({number})\n"}
-        script += f"commit refs/heads/{branch}\ncommitter {author} <{area}@example.org> {time.timestamp():.0f} +0000\n"
-        script += _data(message) + (f"from {parent}\n" if parent and not number else "")
-        script += "".join(f"M 644 inline {path}\n{_data(content)}" for path, content in files.items())
-        drafts.append((time, author, message, list(files)))
-    subprocess.run(["git", "-C", folder, "fast-import", "--quiet"], input=script, text=True, check=True)
-    hashes = subprocess.check_output(["git", "-C", folder, "rev-list", "--reverse", branch], text=True).split()
-    hashes = hashes[-len(plan) :]
-    return [
-        Commit(branch, name, before, *draft)
-        for name, before, draft in zip(hashes, [parent, *hashes], drafts, strict=False)
-    ]
+def _commit_all(repository: Repository, branch: str, parent: str, drafts: list[Draft]) -> list[Commit]:
+    script = [f"reset refs/heads/{branch}", *([f"from {parent}"] if parent else [])]
+    for number, (area, message, seconds, files) in enumerate(drafts):
+        committer = f"committer {area.title()} team <{area}@example.org> {seconds} +0000"
+        script += [f"commit refs/heads/{branch}", committer, _data(message)]
+        for path, content in (files or {f"{area}/notes.txt": f"{message} ({number})\n"}).items():
+            script += [f"M 644 inline {path}", _data(content)]
+    repository.run("fast-import", "--quiet", lines=script)
+    return repository.commits(repository.first_parents(repository.resolve(branch), len(drafts))[::-1])
 
 
 def _data(text: str) -> str:
-    return f"data {len(text.encode())}\n{text}\n"
+    return f"data {len(text.encode())}\n{text}"
