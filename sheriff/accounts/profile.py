@@ -37,11 +37,8 @@ def account(request: SignedInRequest) -> HttpResponse:
 @require_POST
 def disconnect(request: SignedInRequest) -> HttpResponse:
     if request.user.has_usable_password():
-        SocialAccount.objects.filter(user=request.user, provider__in=_named(request)).delete()
+        named = [provider.id for provider in offered(request) if provider.id == request.POST.get("provider")]
+        SocialAccount.objects.filter(user=request.user, provider__in=named).delete()
     else:
         messages.error(request, "Choose a password first, so that you can still sign in.")
     return redirect("account")
-
-
-def _named(request: HttpRequest) -> list[str]:
-    return [provider.id for provider in offered(request) if provider.id == request.POST.get("provider")]

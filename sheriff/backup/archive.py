@@ -27,6 +27,10 @@ class Batch(msgspec.Struct, tag=True):
     model: str
     columns: dict[str, list[Any]]
 
+    @property
+    def rows(self) -> int:
+        return len(next(iter(self.columns.values())))
+
 
 class End(msgspec.Struct, tag=True):
     pass

@@ -106,7 +106,7 @@ def _load(tables: dict[str, Table], batches: Iterator[archive.Batch], old_key: b
             for _ in batches:  # Damage shows only at the end of the file, and would be the real cause.
                 pass
             raise
-        counts[batch.model] += len(next(iter(columns.values())))
+        counts[batch.model] += batch.rows
     return counts
 
 

@@ -28,8 +28,8 @@ def back_up(file: IO[bytes]) -> Counter[str]:
         yield archive.Header(timezone.now(), migrations, credentials_key(), authority_key)
         for name, table in tables_after(loader, migrations).items():
             for columns in read_batches(table):
-                counts[name] += len(next(iter(columns.values())))
-                yield archive.Batch(name, columns)
+                yield (batch := archive.Batch(name, columns))
+                counts[name] += batch.rows
         yield archive.End()
 
     with _snapshot():

@@ -6,7 +6,6 @@ Only places differ. A volume is a folder, each address is on loopback, and Postg
 import json
 import os
 import re
-import socket
 import subprocess
 import sys
 from pathlib import Path
@@ -16,6 +15,7 @@ import pytest
 
 from tests.abtests.reruns.lab import History
 from tests.deployment.files import COMPOSE, ROOT, instructions, settings
+from tests.support.servers import free_port
 from tests.support.service import own_database, wait_for
 
 SERVICES = COMPOSE["services"]
@@ -45,11 +45,6 @@ def test_benchmarks_run_apart_from_the_services_secrets():
     assert not {"environment", "env_file"} & set(dask)
     assert not any(mount.startswith("data:") for mount in dask["volumes"])
     assert "default" not in dask["networks"]
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        return free.getsockname()[1]
 
 
 class Stack:

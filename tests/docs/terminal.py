@@ -3,7 +3,6 @@
 import os
 import re
 import signal
-import socket
 import subprocess
 import sys
 import uuid
@@ -11,6 +10,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from tests.support.repositories import Repo
+from tests.support.servers import free_port
 from tests.support.service import wait_for
 from tests.support.team import levels
 
@@ -23,11 +23,6 @@ echo '[{{"name": "parse", "unit": "ms", "value": '$value'}}]'
 """
 # These tests may themselves run in CI, or under a person's own settings.
 INHERITED = re.compile(r"CI$|CI_|GITHUB_|GITLAB_|JENKINS_|PYTEST_|DJANGO_|SHERIFF_|DATABASE_URL|CELERY_BROKER_URL")
-
-
-def free_address():
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        return f"127.0.0.1:{free.getsockname()[1]}"
 
 
 class Terminal:
@@ -74,6 +69,13 @@ class Terminal:
             wait_for(lambda: re.search(until, log.read_text()) or process.poll() is not None, 300)
             assert process.poll() is None, log.read_text()
             yield re.search(until, log.read_text())
+
+    @contextmanager
+    def serving(self, script, until=r"Sheriff is at"):
+        """For a script that ends in `sheriff serve`. Gives the address at which that listens, and the match."""
+        address = f"127.0.0.1:{free_port()}"
+        with self.running(f"{script.strip()} --bind {address}", until) as found:
+            yield f"http://{address}", found
 
     def _start(self, script, variables, **streams):
         for pattern, own in self.placeholders.items():

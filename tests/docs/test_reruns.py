@@ -1,8 +1,9 @@
 import pytest
 
-from tests.docs.conftest import Project
 from tests.docs.manual import runs
-from tests.docs.terminal import CULPRIT, free_address
+from tests.docs.projects import SETUP_LINK, Administrator
+from tests.docs.terminal import CULPRIT
+from tests.support.servers import free_port
 from tests.support.service import wait_for
 
 pytestmark = pytest.mark.slow
@@ -21,12 +22,10 @@ def test_autopilot_confirms_the_culprit_of_a_suite(block, autopilot, terminal, w
 
 @runs("reruns.md", "# On the server")
 def test_a_runner_joins_and_reruns(block, terminal, tmp_path):
-    address = free_address()
-    terminal.placeholders |= {r"(0\.0\.0\.0|sheriff\.example\.com):8786": free_address()}
-    terminal.placeholders |= {"sheriff serve": f"sheriff serve --bind {address}"}
+    terminal.placeholders[r"(0\.0\.0\.0|sheriff\.example\.com):8786"] = f"127.0.0.1:{free_port()}"
     serve, beside, runner = block.text.split("\n\n")
-    token = terminal.run("sheriff project create web >&2; sheriff token create web --role sheriff").strip()
-    with terminal.running(serve, until="Sheriff is at"), Project(f"http://{address}", "web", token) as web:
+    with terminal.serving(serve, SETUP_LINK) as (_, link):
+        web = Administrator(link[0]).create_project("web")
         terminal.run(beside)
         alert = web.load(terminal, suite="unit", platform="linux-x86_64")
         with terminal.running(runner, until="Waiting for reruns", SHERIFF_DATA_DIR=str(tmp_path / "runner")):

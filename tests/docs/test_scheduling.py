@@ -1,8 +1,8 @@
 import pytest
 
-from tests.docs.conftest import Project
 from tests.docs.manual import Block, runs
-from tests.docs.terminal import CULPRIT, free_address
+from tests.docs.projects import SETUP_LINK, Administrator
+from tests.docs.terminal import CULPRIT
 
 pytestmark = pytest.mark.slow
 
@@ -24,9 +24,8 @@ def test_a_strategy_of_ones_own(block, terminal):
     terminal.write("history.csv", terminal.history())
     backtest, serve = block.lines
     assert "watchful" in terminal.run(backtest)
-    token = terminal.run("sheriff project create web >&2; sheriff token create web --role sheriff").strip()
-    with terminal.running(f"{serve} --bind {(address := free_address())}", until="Sheriff is at"):
-        assert "watchful" in Project(f"http://{address}", "web", token).get("scheduling/strategies/").text
+    with terminal.serving(serve, SETUP_LINK) as (_, link):
+        assert "watchful" in Administrator(link[0]).create_project("web").get("scheduling/strategies/").text
 
 
 @runs("scheduling.md", "suites=")

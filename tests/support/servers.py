@@ -16,13 +16,16 @@ POSTGRESQL = max(Path("/usr/lib/postgresql").glob("*/bin"), key=lambda path: flo
 INSTALLED = bool(POSTGRESQL and shutil.which("redis-server"))
 
 
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        return free.getsockname()[1]
+
+
 class Server:
     """A subclass has `url`, `launch()` and `is_ready()`. It keeps its port when it is started again."""
 
     def __init__(self):
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            self.port = free.getsockname()[1]
-        self.password, self.process = secrets.token_hex(), None
+        self.port, self.password, self.process = free_port(), secrets.token_hex(), None
 
     def start(self):
         """Does nothing if it is up."""
