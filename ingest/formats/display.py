@@ -26,3 +26,8 @@ def side_by_side(columns: Iterable[list[str]]) -> str:
 def text_table(columns: Mapping[str, list[str]], numbers: Collection[str]) -> str:
     """The cells by their title, without the columns that are empty."""
     return side_by_side(padded([title, *cells], title in numbers) for title, cells in columns.items() if any(cells))
+
+
+def short_revision(revision: str) -> str:
+    """A commit's hash is cut to 12 digits. Any other name stays whole."""
+    return revision[:12] if len(revision) in (40, 64) else revision

@@ -75,14 +75,14 @@ def _print_json(results: list["Result"]) -> None:
 
 
 def _print_table(results: list["Result"]) -> None:
-    from ingest.formats.display import text_table
+    from ingest.formats.display import short_revision, text_table
     from ingest.formats.units import format_value
 
     name_of = _namer(result.benchmark for result in results)
     platforms = {result.benchmark.platform for result in results}
     revisions = {result.run.revision for result in results}
     columns: dict[str, Callable[[Result], str]] = {
-        "Revision": lambda it: _short(it.run.revision) if len(revisions) > 1 else "",
+        "Revision": lambda it: short_revision(it.run.revision) if len(revisions) > 1 else "",
         "Value": lambda it: format_value(it.value, it.benchmark.unit),
         "Better": lambda it: "lower" if it.benchmark.lower_is_better else "higher",
         "Alerts": lambda it: "" if it.benchmark.alerting.enabled else "off",
@@ -94,7 +94,3 @@ def _print_table(results: list["Result"]) -> None:
     cells = {title: list(map(cell_of, results)) for title, cell_of in columns.items()}
     if table := text_table(cells, numbers=("Value", "Samples")):
         click.echo(table)
-
-
-def _short(revision: str) -> str:
-    return revision[:12] if len(revision) in (40, 64) else revision
