@@ -4,6 +4,7 @@ Each window is a row, padded to the longest. Rows are summed from left to right,
 """
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -25,7 +26,8 @@ def cut(stretches: Sequence[tuple[History, int, int]]) -> list[Window]:
     runs, levelled, pushes, switches = zip(*(_usable(*stretch) for stretch in stretches), strict=True)
     lengths = np.array([len(each) for each in runs])
     rows, inside = np.arange(len(runs)), np.arange(max(2, lengths.max())) < lengths[:, None]
-    values, push = _rows(levelled, inside), _rows(pushes, inside)
+    values, push = np.zeros(inside.shape), np.zeros(inside.shape, np.int64)
+    values[inside], push[inside] = np.concatenate(levelled), np.concatenate(pushes)
     jumps, new_push = np.abs(values[:, 1:] - values[:, :-1]), (push[:, 1:] != push[:, :-1]) & inside[:, 1:]
     same_push = inside[:, 1:] & ~new_push
     has_retriggers = same_push.any(axis=1)
@@ -54,6 +56,7 @@ def cut(stretches: Sequence[tuple[History, int, int]]) -> list[Window]:
     scores.cumsum(axis=1, out=totals[:, 1:])
     penalty = PENALTY / run_weight
 
+    # In the order of the window's fields.
     figures = centre, unit, noise, run_noise, mode_width, run_weight, penalty, has_retriggers
     by_row = zip(*(each.tolist() for each in (lengths, *figures, _is_flat(totals, lengths, penalty))), strict=True)
     return [
@@ -76,12 +79,6 @@ def cut(stretches: Sequence[tuple[History, int, int]]) -> list[Window]:
 def _usable(history: History, first: int, stop: int) -> tuple[Sequence[int], Floats, Ints, list[int]]:
     runs, values, switches = level_out(history, first, stop)
     return runs, values, history.pushes[first:stop] if len(runs) == stop - first else history.pushes[runs], switches
-
-
-def _rows(parts: Sequence[np.ndarray], inside: Flags) -> np.ndarray:
-    rows = np.zeros(inside.shape, parts[0].dtype)
-    rows[inside] = np.concatenate(parts)
-    return rows
 
 
 def _scatter(jumps: Floats, chosen: Flags) -> tuple[Floats, Floats]:
@@ -127,9 +124,8 @@ def _is_flat(totals: Floats, lengths: Ints, penalty: Floats) -> Flags:
     flat = outer < penalty
     # The bar for an inner |s| is √(penalty · n). Held against a chord of that curve, the worst level is found as the
     # highest rise of a walk, without trying each.
-    shortest, longest = SHORTEST_LEVEL**0.5, np.sqrt(lengths)
-    slope = np.sqrt(penalty) / (shortest + longest)
-    allowed = (slope[:, None] * before)[flat]
-    walks = np.stack([sums[flat] - allowed, -sums[flat] - allowed])
-    flat[flat] = (walks - np.minimum.accumulate(walks, axis=2)).max(axis=(0, 2)) < (slope * shortest * longest)[flat]
+    for low, high in pairwise((SHORTEST_LEVEL**0.5, 5, np.sqrt(np.maximum(lengths, 36)))):  # Roots of n.
+        slope = np.sqrt(penalty) / (low + high)
+        walks = np.stack([sums[flat], -sums[flat]]) - slope[flat, None] * before
+        flat[flat] = (walks - np.minimum.accumulate(walks, axis=2)).max(axis=(0, 2)) < (slope * low * high)[flat]
     return flat | (lengths < 2 * SHORTEST_LEVEL)

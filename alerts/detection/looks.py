@@ -10,7 +10,7 @@ from alerts.detection import drifts, modes, steps, trends
 from alerts.detection.cutting import cut
 from alerts.detection.model import History, Ints
 from alerts.detection.scan import COVER
-from alerts.detection.sightings import NOTHING, Sighting
+from alerts.detection.sightings import Sighting
 from alerts.detection.window import Window
 
 BACK, FORE = 96, 40  # Pushes in a window before and after its suspect.
@@ -55,24 +55,29 @@ def see(looks: Iterable[Look]) -> Iterator[Sighting]:
     """What each shows. Pass many at once, of any histories: the work is shared."""
     waiting = iter(looks)
     while batch := list(islice(waiting, BATCH)):
-        windows = cut([(look.history, look.first, look.stop) for look in batch])
-        seen = [_see_near(window, look.suspect) for window, look in zip(windows, batch, strict=True)]
-        # A trend waits for the whole window: it is in no hurry, and would come and go while that fills.
-        hinted = {
-            at: (look.history, look.far, look.stop)
-            for at, look in enumerate(batch)
-            if seen[at] == NOTHING and look.is_whole and trends.is_hinted(windows[at])
-        }
-        for at, window in zip(hinted, cut(list(hinted.values())), strict=True):
-            seen[at] = Sighting((), tuple(trends.find(window)))
-        yield from seen
+        yield from _see(batch)
 
 
-def _see_near(window: Window, suspect: int) -> Sighting:
-    near = range(window.index(suspect - LATE), window.index(suspect + EARLY + 1))
-    edges = window.edges()
-    slopes, borders = drifts.split(window, edges, near)
-    found = steps.find(window, edges, borders)
-    if not found and not slopes:
-        found = modes.find(window, near)
-    return Sighting(tuple(found), tuple(slopes))
+def _see(looks: list[Look]) -> list[Sighting]:
+    """Each stage goes through all windows before the next begins, which keeps its code in the processor's cache."""
+    windows = cut([(look.history, look.first, look.stop) for look in looks])
+    nears = list(map(_near, windows, looks))
+    edges = list(map(Window.edges, windows))
+    slopes, borders = map(list, zip(*map(drifts.split, windows, edges, nears), strict=True))
+    found = list(map(steps.find, windows, edges, borders))
+
+    def blank() -> list[int]:
+        return [at for at in range(len(looks)) if not found[at] and not slopes[at]]
+
+    for at in blank():
+        found[at] = modes.find(windows[at], nears[at])
+    # A trend waits for the whole window: it is in no hurry, and would come and go while that fills.
+    hinted = [at for at in blank() if looks[at].is_whole and trends.is_hinted(windows[at])]
+    longer = cut([(looks[at].history, looks[at].far, looks[at].stop) for at in hinted])
+    for at, window in zip(hinted, longer, strict=True):
+        slopes[at] = trends.find(window)
+    return list(map(Sighting, map(tuple, found), map(tuple, slopes)))
+
+
+def _near(window: Window, look: Look) -> range:
+    return range(window.index(look.suspect - LATE), window.index(look.suspect + EARLY + 1))

@@ -127,11 +127,11 @@ def _levels(old: Floats, new: Floats) -> tuple[float, float]:
 
 def _t_score(window: Window, first: int, at: int, stop: int, size: float) -> tuple[float, float]:
     """The difference of the clipped means in standard errors, and the noise."""
-    sums = np.add.accumulate(np.minimum(window.jumps, LARGEST_JUMP * abs(size)))
+    sums = np.add.accumulate(np.minimum(window.jumps, LARGEST_JUMP * abs(size)) / window.unit)
 
     def jumped(low: int, high: int) -> float:
         """The sum of the jumps among some runs, as a noise in the window's unit."""
-        return (sums.item(high - 2) - (sums.item(low - 1) if low else 0)) * SIGMA_PER_MEAN_JUMP / window.unit
+        return (sums.item(high - 2) - (sums.item(low - 1) if low else 0)) * SIGMA_PER_MEAN_JUMP
 
     low, high = max(0, at - CONTEXT), min(len(window), at + CONTEXT + 1)
     noise = (jumped(low, at) + jumped(at, high)) / (high - low - 2)
@@ -150,7 +150,7 @@ def _order_evidence(values: Floats, first: int, at: int, stop: int) -> float:
 
     It uses their order alone, so a streak in a known mode or tail is as unremarkable as it should be.
     """
-    old, new, both = in_order(values[first:at]), in_order(values[at:stop]), in_order(values[first:stop])
+    old, new, both = in_order(values[first:at]), in_order(values[at:stop]), values[first:stop]
     below = _ROW * old.searchsorted(both) + new.searchsorted(both)  # A line just under each value.
     everything = _ROW * len(old) + len(new)
     parted = _PURITY[below] + _PURITY[everything - below]

@@ -64,4 +64,4 @@ def _start_of_reach(history: History, run: int) -> int:
     if run <= DEFAULT_REACH:
         return 0
     starts = push_starts(history)
-    return int(starts[max(0, starts.searchsorted(run) - DEFAULT_REACH)])
+    return starts.item(max(0, int(starts.searchsorted(run)) - DEFAULT_REACH))
