@@ -15,6 +15,17 @@ def data_dir() -> Path:
     return folder
 
 
+def remember_site_url(folder: Path, url: str) -> None:
+    """For the links that commands print, which know nothing of how the server was started."""
+    with suppress(OSError):  # A full disk must not keep the server from starting.
+        (folder / "site-url").write_text(url)
+
+
+def last_site_url(folder: Path) -> str:
+    path = folder / "site-url"
+    return path.read_text() if path.exists() else ""
+
+
 def secret_key(folder: Path) -> str:
     """The installation's key, made on first use. A hard link publishes it whole, and only once."""
     path = folder / "secret-key"

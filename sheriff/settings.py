@@ -9,19 +9,21 @@ import django_stubs_ext
 import environ
 from csp.constants import NONE, SELF, UNSAFE_INLINE
 
-from sheriff.datadir import data_dir, secret_key
+from sheriff import variables
+from sheriff.datadir import data_dir, last_site_url, secret_key
 
 django_stubs_ext.monkeypatch()  # Lets annotations subscript Django's classes.
 
 env = environ.Env()
 PACKAGE_DIR = Path(__file__).parent
 DATA_DIR = data_dir()
-SECRET_KEY = env.str("SHERIFF_SECRET_KEY", "") or secret_key(DATA_DIR)
+SECRET_KEY = variables.given_key(env.str("SHERIFF_SECRET_KEY", "")) or secret_key(DATA_DIR)
 DEMO = env.bool("SHERIFF_DEMO", False)
 
 # Links that leave the site, in bugs and notices, are built from this and never from a request's Host header.
-PUBLIC_URL = env.str("SHERIFF_PUBLIC_URL", "").rstrip("/")
-SITE_URL = PUBLIC_URL or f"http://{env.str('SHERIFF_BIND', '127.0.0.1:8000')}"
+PUBLIC_URL = variables.public_url(env.str("SHERIFF_PUBLIC_URL", ""))
+_bind = env.str("SHERIFF_BIND", "")
+SITE_URL = PUBLIC_URL or (f"http://{_bind}" if _bind else last_site_url(DATA_DIR) or "http://127.0.0.1:8000")
 _inner_hosts = ["localhost", "127.0.0.1", "[::1]", *env.list("SHERIFF_INTERNAL_HOSTS", default=[])]
 ALLOWED_HOSTS = [urlsplit(PUBLIC_URL).hostname, *_inner_hosts] if PUBLIC_URL else ["*"]
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL] if PUBLIC_URL else []
@@ -88,7 +90,7 @@ TIME_ZONE = "UTC"
 USE_I18N = False
 
 DATABASES: dict[str, dict[str, Any]] = {
-    "default": env.db_url_config(url)
+    "default": variables.postgresql(url)
     if (url := env.str("DATABASE_URL", ""))
     else {"ENGINE": "django.db.backends.sqlite3", "NAME": DATA_DIR / "sheriff.sqlite3"}
 }

@@ -18,8 +18,11 @@ def command(bind: str, roles: tuple[str, ...]) -> None:
 
     from abtests.planning.schedules import registry
     from sheriff.accounts.links import setup_link
+    from sheriff.datadir import remember_site_url
 
     registry()  # Strategies that do not load are an error now, and not on some later push.
+    if listener:
+        remember_site_url(settings.DATA_DIR, settings.SITE_URL)
     running = f"Sheriff is at {settings.SITE_URL}/" if listener else f"Sheriff runs its {' and '.join(roles)}"
     click.echo(f"{running} with its data in {settings.DATA_DIR}")
     if listener and (link := setup_link()):

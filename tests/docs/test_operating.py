@@ -14,6 +14,7 @@ def test_behind_a_proxy(block, terminal):
         page, proxied = url + link[1], {"Host": "perf.example.org", "X-Forwarded-Proto": "https"}
         assert httpx.get(page, timeout=60).headers["Location"] == link[0]
         assert "max-age=31536000" in httpx.get(page, headers=proxied).headers["Strict-Transport-Security"]
+        assert terminal.run("sheriff user setup").startswith("https://perf.example.org/")  # Without the variable.
 
 
 @runs("operating.md", "sheriff backup team")

@@ -10,6 +10,8 @@ import pytest
 from ingest.members import invite
 from sheriff.accounts.links import demo_link, recovery_link, setup_link
 from sheriff.logs import WithoutSecrets
+from sheriff.variables import public_url
+from tests.support.service import Service
 
 
 @pytest.mark.slow
@@ -20,11 +22,29 @@ def test_the_deployment_checks_and_the_schema_give_no_warning_behind_a_proxy(tmp
     assert (done.stdout, done.stderr) == ("System check identified no issues (0 silenced).\n", "")
 
 
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("SHERIFF_PUBLIC_URL", "perf.test"),
+        ("SHERIFF_PUBLIC_URL", "https://perf.test/sheriff"),
+        ("SHERIFF_SECRET_KEY", "changeme"),
+        ("DATABASE_URL", "localhost/sheriff"),
+    ],
+)
+def test_a_mistaken_setting_stops_the_start_and_is_named(name, value, tmp_path):
+    done = Service(tmp_path, **{name: value}).run("user", "list", check=False)
+    assert (done.returncode, name in done.stderr, "Traceback" in done.stderr) == (2, True, False)
+
+
+def test_the_public_address_is_read_as_people_type_it():
+    assert public_url(" HTTPS://Perf.test:8443/ ") == "https://perf.test:8443"
+
+
 def test_the_manual_has_every_variable_that_the_settings_read():
     root = Path(__file__).parents[2]
     names = set(re.findall(r'env\.\w+\("(\w+)"', (root / "sheriff/settings.py").read_text()))
     manual = set(re.findall(r"`(\w+)`", (root / "docs/operating.md").read_text()))
-    assert names - manual == {"SHERIFF_DEMO"}  # Sheriff sets it itself.
+    assert names - manual == {"SHERIFF_BIND", "SHERIFF_DEMO"}  # Sheriff sets them itself.
 
 
 def test_the_log_hides_links_tokens_and_passwords_in_tracebacks_too(team, sheriff, monkeypatch):
