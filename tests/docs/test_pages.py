@@ -13,10 +13,10 @@ from tests.docs.manual import CLAIMED, FENCE, PAGES, Block, blocks
 NOT_RUN = {
     Block("README.md", "make demo"): "It starts these tests. tests/deployment/ installs Sheriff and runs the demo",
     Block("ab-tests.md", "name: A/B tests"): "It needs GitHub Actions, and installs all of Sheriff",
+    Block("architecture.md", "SHERIFF_TEST_EXAMPLES"): "It takes ten minutes. Its short form is one of these tests",
     Block("faults.md", "python -m benchmarks.faults"): "It takes too long. tests/faults/ runs the same harness briefly",
     Block("operating.md", "- alert: SheriffIsBehind"): "It is a rule for Prometheus",
     Block("operating.md", "cd docker"): "It needs a Docker engine. tests/deployment/ runs the containers' commands",
-    Block("operating.md", "SHERIFF_TEST_EXAMPLES"): "It takes too long. Without the variables it is one of these tests",
     Block(
         "reruns.md", "# .github/workflows/sheriff-rerun.yml"
     ): "GitHub starts it. tests/abtests/reruns/ runs its step",
