@@ -49,7 +49,7 @@ class Points(PointView):
         """One per run, oldest push first."""
         series = self.series(id)
         points = load_points(load_lineage(series.branch), [series], with_excluded=True, with_upstream=False)[id]
-        at = self.paginate_queryset(range(len(points))) or []  # type: ignore[arg-type]
+        at = self.paginate_queryset(range(len(points))) or []
         values = dict(zip(points.runs[at].tolist(), points.values[at].tolist(), strict=True))
         rows = Run.objects.filter(id__any=values).values_list("id", "revision__name", "job_url", "machine")
         runs, reasons = {row[0]: row for row in rows}, dict(series.exclusions.values_list("run_id", "reason"))

@@ -51,9 +51,9 @@ def history_figure(history: History, changes: Sequence[Change], revisions: Seque
     for (left, right, _), shade in zip(spans, shades, strict=True):
         plot.add_layout(BoxAnnotation(left=left, right=right, fill_color=shade, fill_alpha=0.1, line_color=shade))
     if changes:
-        ends = [each.end for each in changes]
-        look = {"marker": ["circle" if each.is_regression else "square" for each in changes], "line_color": shades}
-        plot.scatter(x[ends], history.values[ends], size=15, fill_color=None, line_width=2, **look)
+        ends, shapes = [each.end for each in changes], ["circle" if e.is_regression else "square" for e in changes]
+        marks = ColumnDataSource({"x": x[ends], "y": history.values[ends], "marker": shapes, "shade": shades})
+        plot.scatter("x", "y", source=marks, marker="marker", size=15, fill_alpha=0, line_color="shade", line_width=2)
     return plot
 
 

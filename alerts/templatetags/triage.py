@@ -68,5 +68,5 @@ def commit_link(commit: Revision, project: Project) -> SafeString:
 
 @register.filter
 def byline(commit: Revision) -> str:
-    time = commit.time and f"{commit.time.day} {commit.time:%b %Y %H:%M} UTC"
+    time = f"{commit.time.day} {commit.time:%b %Y %H:%M} UTC" if commit.time else ""
     return " · ".join(filter(None, [commit.author, time]))

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 
 from alerts.models import Action, Alert, AlertStatus, Resolution, Summary, SummaryStatus
 from alerts.triage.edits import Edit, editing
@@ -54,7 +54,8 @@ def judge_summaries(
     if status == SummaryStatus.IMPROVEMENT and any(summary.untriaged_regressions for summary in summaries):
         raise InputError("status: a summary with untriaged regressions is no improvement")
 
-    def is_open_to_it(summary_id: int, alert_id: int, is_untriaged: bool) -> bool:
+    def is_open_to_it(summary_id: int, alert_id: int, alert_status: str) -> bool:
+        is_untriaged = alert_status == AlertStatus.UNTRIAGED
         if summary_id in seen_untriaged:
             return is_untriaged and alert_id <= seen_untriaged[summary_id]
         if is_untriaged or status == AlertStatus.UNTRIAGED:
@@ -63,8 +64,7 @@ def judge_summaries(
         # Resolving an investigation does not revive the alerts that were found invalid on the way.
         return current != SummaryStatus.UNTRIAGED and VERDICTS[current] != VERDICTS[status]
 
-    alerts = Alert.objects.live().filter(summary__any=by_id)
-    rows = alerts.values_list("summary_id", "id", Q(status=AlertStatus.UNTRIAGED))
+    rows = Alert.objects.live().filter(summary__any=by_id).values_list("summary_id", "id", "status")
     judged = {row[1]: row[0] for row in rows if is_open_to_it(*row)}
     _judge(edit, Alert.objects.filter(id__any=judged), VERDICTS[status], related_summary)
     overtaken = seen_untriaged.keys() - judged.values()

@@ -45,7 +45,7 @@ def _details(request: ProjectRequest, summary: Summary, most_alerts: int, most_s
     if test := request.GET.get("test", "").replace("\0", ""):
         alerts = alerts.filter(series__name__icontains=test)
     # A flood is sorted by its ids alone, and only the page's alerts are loaded.
-    page = Paginator(alerts.most_telling_first().values("id"), most_alerts).get_page(request.GET.get("page"))
+    page: Any = Paginator(alerts.most_telling_first().values("id"), most_alerts).get_page(request.GET.get("page"))
     shown = Alert.objects.filter(id__in=page.object_list).most_telling_first().select_related("series")
     page.object_list = shown.prefetch_related("revision", "previous_revision", "recovered_by", "recovers", "original")
     history = [summary.id, *request.project.summaries.filter(merged_into=summary).values_list("id", flat=True)]
