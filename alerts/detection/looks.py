@@ -17,7 +17,7 @@ BACK, FORE = 96, 40  # Pushes in a window before and after its suspect.
 FAR_BACK = 128  # Pushes before it in which a slow slope is sought. More would exceed `reach`.
 RUNS_PER_PUSH = 3  # A window with more on average holds fewer pushes, which bounds its cost.
 LATE, EARLY = 16, COVER + 4  # Runs before and after a suspect in which its step may lie.
-BATCH = 64  # Windows cut at once: their arrays then stay in the processor's cache.
+BATCH = 96  # Windows cut at once: their arrays then stay in the processor's cache.
 
 
 class Look(NamedTuple):
