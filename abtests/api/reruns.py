@@ -14,7 +14,7 @@ from abtests.execution.orders import Report
 from abtests.models import Evidence, Job, LogLine, Rerun, Trial
 from abtests.reruns import asking, stopping
 from abtests.reruns.jobs import take_report
-from abtests.reruns.wording import verdict_text
+from abtests.reruns.wording import reason_text, verdict_text
 from ingest.api import fields
 from ingest.api.base import ProjectView
 from ingest.errors import InputError
@@ -131,6 +131,7 @@ class EvidenceBody(serializers.ModelSerializer):
     metric = serializers.CharField(source="series.metric")
     unit = serializers.CharField(source="series.unit")
     text = serializers.SerializerMethodField()
+    reason = serializers.SerializerMethodField()
 
     class Meta:
         model = Evidence
@@ -142,6 +143,9 @@ class EvidenceBody(serializers.ModelSerializer):
 
     def get_text(self, evidence: Evidence) -> str:
         return verdict_text(evidence)
+
+    def get_reason(self, evidence: Evidence) -> str:
+        return reason_text(evidence.reason, self.context["request"].is_member)
 
 
 class EvidenceFilter(filters.FilterSet):

@@ -46,6 +46,11 @@ def verdict_text(evidence: Evidence) -> str:
     return finding_text(evidence)
 
 
+def reason_text(text: str, is_member: bool) -> str:
+    """What follows the colon of a run's failure can quote its output, which only members may see."""
+    return text if is_member or ": " not in text else text.partition(": ")[0] + "."
+
+
 def tone(evidence: Evidence) -> str:
     is_improvement = evidence.expected is not None and (evidence.expected > 0) != evidence.lower_is_better
     found = TONES.get(Verdict(evidence.verdict), "")

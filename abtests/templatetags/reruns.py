@@ -21,6 +21,7 @@ BUTTONS = [(kind.value, kind.label) for kind in Rerun.Kind if kind != Rerun.Kind
 
 register.filter("finding", wording.finding_text)
 register.filter("verdict", wording.verdict_text)
+register.filter("reason", wording.reason_text)
 register.filter("tone", wording.tone)
 register.filter("duration", wording.duration_text)
 register.filter("short", short_name)

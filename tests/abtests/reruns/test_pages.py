@@ -62,3 +62,15 @@ def test_the_public_sees_verdicts_but_no_output_and_no_buttons(lab, signed_in):
     for path in ("reruns/", f"reruns/{id}/"):
         assert "does not build" in signed_in.get(f"/api/v1/projects/web/{path}").text
         assert '"error":""' in Client().get(f"/api/v1/projects/web/{path}").text
+
+
+def test_the_public_learns_why_a_commit_was_skipped_but_not_what_it_printed(lab, signed_in):
+    lab.load()
+    lab.suite.command = f"[ $SHERIFF_REVISION = {lab.commits[22]} ] && echo hush && exit\n{lab.suite.command}"
+    lab.suite.save()
+    id = lab.rerun("backfill")["id"]
+    lab.project.public = True
+    lab.project.save()
+    for path in (f"/p/web/reruns/{id}/", "/api/v1/projects/web/evidence/"):
+        assert "hush" in signed_in.get(path).text
+        assert "gave no results" in (public := Client().get(path).text) and "hush" not in public
