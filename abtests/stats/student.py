@@ -4,6 +4,7 @@ SciPy has it too, but takes longer to import than all the rest of comparing a th
 """
 
 import math
+from functools import lru_cache
 from statistics import NormalDist
 
 import numpy as np
@@ -19,18 +20,25 @@ def two_sided_p(change: Floats, error: Floats, degrees: Floats) -> Floats:
     return _tails(np.where((change == 0) & (error == 0), 0, np.abs(change / error)), degrees)[0]
 
 
-@np.errstate(all="ignore")
 def critical_t(degrees: Floats, alpha: float) -> Floats:
-    """The t whose two-sided p is `alpha`, by Newton's method on logarithms, from the normal distribution's."""
+    """The t whose two-sided p is `alpha`."""
     distinct, places = np.unique(degrees, return_inverse=True)
-    t = np.full(len(distinct), -NormalDist().inv_cdf(alpha / 2))
+    return _critical_t(distinct.astype(float).tobytes(), alpha)[places]
+
+
+@lru_cache(maxsize=16)
+@np.errstate(all="ignore")
+def _critical_t(packed_degrees: bytes, alpha: float) -> Floats:
+    """By Newton's method on logarithms, from the normal distribution's."""
+    degrees = np.frombuffer(packed_degrees)
+    t = np.full(len(degrees), -NormalDist().inv_cdf(alpha / 2))
     for _ in range(MOST_STEPS):
-        p, slope = _tails(t, distinct)
+        p, slope = _tails(t, degrees)
         step = np.log(p / alpha) * p / slope
         t *= np.exp(step)
         if not np.any(np.abs(step) > 1e-7):  # The next step would be about the square of this one.
             break
-    return t[places]
+    return t
 
 
 def _tails(t: Floats, degrees: Floats) -> tuple[Floats, Floats]:
