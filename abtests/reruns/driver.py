@@ -17,7 +17,7 @@ from abtests.reruns.conducting import Clusters, conduct
 from alerts.models.retries import is_due
 
 POLL_SECONDS = 0.3
-IDLE_SECONDS = 15  # One rerun often leads to another.
+IDLE_SECONDS = 5  # Enough for autopilot to start its next rerun.
 AT_ONCE, AT_ONCE_IN_A_SUITE = 12, 3
 MOST_FRESH_STARTS = 10  # Without a run in between. By then it is the rerun that kills its conductor.
 

@@ -116,6 +116,6 @@ def test_queries_do_not_grow_with_the_series(team):
     assert queries(2, 1) == queries(60, 21)
 
 
-def test_the_web_process_starts_without_scipy_and_bokeh():
-    code = "import django, sys; django.setup(); import sheriff.urls; print({'scipy', 'bokeh'} & sys.modules.keys())"
+def test_the_web_process_starts_without_scipy_bokeh_or_dask():
+    code = "import sys, sheriff.wsgi, sheriff.urls; print({'scipy', 'bokeh', 'dask', 'distributed'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

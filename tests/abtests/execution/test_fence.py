@@ -24,13 +24,15 @@ def run(tmp_path, monkeypatch):
         'cat "$D/secret-key"',
         "cat ../../secret-key",
         'umount -l "$D"; cat "$D/secret-key"',
-        f'cat "/proc/{os.getpid()}/root$D/secret-key"',
-        f"cat /proc/{os.getpid()}/environ",
+        'cat "/proc/$PPID/root$D/secret-key"',
+        "cat /proc/$PPID/environ",
     ],
 )
 def test_the_data_folder_and_the_callers_environment_are_out_of_reach(run, monkeypatch, script):
     outcome = run(f"echo began; {script}")
     assert (outcome.stdout, outcome.succeeded) == (b"began\n", False)
+    monkeypatch.delenv(HIDDEN_FOLDER)
+    assert run(script).succeeded
 
 
 def test_a_command_is_otherwise_as_it_was(run, tmp_path):

@@ -4,6 +4,7 @@ import pytest
 
 from abtests.execution import bench, experiment
 from abtests.execution.trials import Place, Survey, Trial, Workload
+from abtests.reports import wording
 from tests.abtests.execution.ab_folders import write_folder
 
 PLACE = Place({}, "dask 1", "cpu", "os")
@@ -28,6 +29,7 @@ def scripted(cli, tmp_path, monkeypatch, own_machine):
         return cli("ab", "run", folder, "--out", tmp_path / "out", *options)
 
     monkeypatch.setattr(experiment, "survey", lambda *_: Survey(workloads, "3", [], {}, PLACE))
+    monkeypatch.setattr("sheriff.cli.ab.run.write_dashboard", lambda analysis, _: setattr(run, "analysis", analysis))
     monkeypatch.setattr(bench, "run_trial", trial)
     return run
 
@@ -54,11 +56,11 @@ def test_an_interrupted_run_resumes_at_the_broken_pair(cli, scripted, tmp_path):
     assert (scripted.calls[0], len(scripted.calls)) == ((3, "noisy", "baseline"), 10)
 
 
-def test_coming_back_for_more_pairs_counts_as_a_look(scripted, tmp_path):
+def test_coming_back_for_more_pairs_counts_as_a_look(scripted):
     scripted("--repeat", "2")
     scripted("--repeat", "3")
     assert len(scripted.calls) == 4
-    assert "2 looks" in (tmp_path / "out" / "index.html").read_text()
+    assert "2 looks" in wording.method(scripted.analysis)
 
 
 @pytest.mark.parametrize("changed", ["work/test_work.py", "AB/AB_b.cluster.yaml"])

@@ -1,26 +1,12 @@
 import subprocess
 import sys
-import time
 
-import psutil
 import pytest
 
 from abtests.execution.processes import run_command
 from ingest.errors import InputError
-
-
-def wait_until(condition, seconds=20):
-    deadline = time.monotonic() + seconds
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-
-
-def is_gone(pid):
-    try:
-        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
+from tests.abtests.execution.watching import is_gone
+from tests.support.service import wait_for
 
 
 def test_output_log_and_status_are_kept():
@@ -42,7 +28,7 @@ def test_secrets_are_withheld(monkeypatch):
 def test_time_limit_kills_the_children_too():
     outcome = run_command(["sh", "-c", "sleep 60 & echo $!; wait"], time_limit=0.3)
     assert outcome.timed_out
-    wait_until(lambda: is_gone(int(outcome.stdout)))
+    wait_for(lambda: is_gone(int(outcome.stdout)))
 
 
 def test_a_command_can_be_cancelled():
@@ -53,9 +39,9 @@ def test_a_command_can_be_cancelled():
 def test_the_command_dies_with_a_killed_caller(tmp_path):
     code = "from abtests.execution.processes import *; run_command(['sh', '-c', 'echo $$ >a; mv a pid; sleep 60'])"
     with subprocess.Popen([sys.executable, "-c", code], cwd=tmp_path) as caller:
-        wait_until((tmp_path / "pid").exists)
+        wait_for((tmp_path / "pid").exists)
         caller.kill()
-    wait_until(lambda: is_gone(int((tmp_path / "pid").read_text())))
+    wait_for(lambda: is_gone(int((tmp_path / "pid").read_text())))
 
 
 def test_a_missing_program_is_named():

@@ -13,7 +13,8 @@ from abtests.execution.environments import prepare_environment
 from abtests.execution.software import resolve
 from sheriff.datadir import data_dir
 from tests.abtests.execution.ab_folders import write_folder
-from tests.abtests.execution.test_processes import is_gone, wait_until
+from tests.abtests.execution.watching import is_gone
+from tests.support.service import wait_for
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("own_machine")]
 
@@ -41,7 +42,7 @@ def run(cli, tmp_path):
     )
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def scheduler():
     with distributed.LocalCluster(n_workers=1, threads_per_worker=1, dashboard_address="127.0.0.1:0") as cluster:
         yield cluster
@@ -82,16 +83,17 @@ def test_an_interrupted_run_leaves_no_cluster(tmp_path, stop):
     command = [sys.executable, "-m", "sheriff", "ab", "run", write_folder(tmp_path, tests, **ONE_WORKER)]
     with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.DEVNULL) as process:
         try:
-            wait_until((tmp_path / "started").exists, 120)
+            wait_for((tmp_path / "started").exists, 120)
             children = psutil.Process(process.pid).children(recursive=True)
             sockets = [socket for child in children for socket in child.net_connections()]
         finally:
             process.send_signal(stop)
     assert {socket.laddr.ip for socket in sockets if socket.status == "LISTEN"} == {"127.0.0.1"}
-    wait_until(lambda: all(is_gone(child.pid) for child in children))
+    wait_for(lambda: all(is_gone(child.pid) for child in children))
 
 
-def test_a_running_scheduler_is_lent_the_arms_settings(run, scheduler):
+def test_a_running_scheduler_is_lent_the_arms_settings(run, scheduler, monkeypatch):
+    monkeypatch.setenv("PYTEST_ADDOPTS", "-p django -p xdist")  # pytest-django has a fixture `client` too.
     result = run("--cluster", scheduler.scheduler_address, tests=PLANTED, b_dask="planted: {seconds: 2}")
     row = result.by_name["work/test_work.py::test_it wall_time"]
     assert row["base"] < 2 < row["new"]

@@ -3,26 +3,25 @@
 import socket
 import subprocess
 import sys
+import uuid
 
 import psutil
 import pytest
 
 from abtests.execution.certificates import runner_certificate
 from abtests.execution.fence import why_unfenced
+from tests.abtests.execution.watching import is_gone
 from tests.abtests.reruns.lab import History
-from tests.support.service import wait_for
+from tests.support.service import Service, own_database, wait_for
 
 pytestmark = pytest.mark.slow
 
 
 class Site:
     def __init__(self, service, folder):
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            self.scheduler = f"127.0.0.1:{free.getsockname()[1]}"
-        service.environment |= {"SHERIFF_RUNNER_BIND": self.scheduler, "SHERIFF_MACHINE_LOCK": str(folder / "lock")}
-        service.environment |= {"SHERIFF_SECRET_KEY": "hush-hush", "AWS_SECRET_ACCESS_KEY": "hush-hush"}
-        self.service, self.folder, self.processes = service.start(), folder, []
-        self.api, self.history = service.client("web"), History(folder, {"parse": {23: 1.2}})
+        self.service, self.folder, self.processes = service, folder, []
+        self.scheduler, self.project = service.environment["SHERIFF_RUNNER_BIND"], f"p{uuid.uuid4().hex}"
+        self.api, self.history = service.client(self.project), History(folder, {"parse": {23: 1.2}})
         self.api.post("revisions/", json=self.history.described()).raise_for_status()
         self.api.post("results/?branch=main&suite=unit&platform=linux", content=self.history.results())
         service.settle(self.api)
@@ -33,7 +32,9 @@ class Site:
         settings = self.history.settings(**settings)
         settings["command"] = before + self.held + settings["command"]
         name = settings.pop("name")
-        self.service.run("suite", "set", "web", name, *(f"--{k.replace('_', '-')}={v}" for k, v in settings.items()))
+        self.service.run(
+            "suite", "set", self.project, name, *(f"--{k.replace('_', '-')}={v}" for k, v in settings.items())
+        )
 
     def ask(self, kind):
         [alert] = self.api.get("alerts/").json()["results"]
@@ -63,24 +64,37 @@ class Site:
         return self.processes[-1]
 
 
+@pytest.fixture(scope="module")
+def shared_service(tmp_path_factory):
+    """Each test has a project of its own in it."""
+    folder = tmp_path_factory.mktemp("service")
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        own = {
+            "SHERIFF_RUNNER_BIND": f"127.0.0.1:{free.getsockname()[1]}",
+            "SHERIFF_MACHINE_LOCK": str(folder / "lock"),
+        }
+    secrets = dict.fromkeys(["SHERIFF_SECRET_KEY", "AWS_SECRET_ACCESS_KEY"], "hush-hush" * 6)
+    with own_database() as environment:
+        service = Service(folder / "data", **environment, **own, **secrets)
+        try:
+            yield service.start()
+        finally:
+            service.stop()
+
+
 @pytest.fixture
-def site(service, tmp_path):
-    site = Site(service, tmp_path)
+def site(shared_service, tmp_path):
+    site = Site(shared_service, tmp_path)
     yield site
+    (tmp_path / "hold").unlink(missing_ok=True)
     for process in site.processes:
         process.kill()
         process.wait()
 
 
-def is_over(process):
-    try:
-        return process.status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
-
-
 def test_a_local_rerun_has_no_secrets_can_be_cancelled_and_outlives_a_restart(site):
-    site.set_up(before=f"env > {site.folder}/seen; ls {site.folder}/data > {site.folder}/listed\n")
+    data = site.service.environment["SHERIFF_DATA_DIR"]
+    site.set_up(before=f"env > {site.folder}/seen; ls {data} > {site.folder}/listed\n")
     (site.folder / "hold").touch()
     id, run = site.ask("confirm"), site.held_run()
     assert "hush-hush" not in (site.folder / "seen").read_text() + str(run.parent().environ())
@@ -90,15 +104,15 @@ def test_a_local_rerun_has_no_secrets_can_be_cancelled_and_outlives_a_restart(si
     site.api.post("results/?branch=main&revision=later", content="revision,benchmark,value\nlater,other,1")
     site.service.settle(site.api)  # Analysis goes on meanwhile.
     site.api.patch(f"reruns/{id}/", json={"state": "cancelled"})
-    wait_for(lambda: is_over(run))
+    wait_for(lambda: is_gone(run.pid))
 
     (site.folder / "held").unlink()
     id, run = site.ask("culprit"), site.held_run()
     site.service.stop()
-    wait_for(lambda: is_over(run))
+    wait_for(lambda: is_gone(run.pid))
     site.release()
     site.service.start()
-    site.api = site.service.client("web", create=False)
+    site.api = site.service.client(site.project, create=False)
     assert site.culprit(id) == 23
 
 
@@ -114,7 +128,7 @@ def test_killing_one_of_two_workers_mid_run_gives_the_same_answer(site):
     assert stranger.wait(60) == 2
     assert run.ppid() in runners
     run.parent().kill()
-    wait_for(lambda: is_over(run))
+    wait_for(lambda: is_gone(run.pid))
     site.release()
     assert site.culprit(id) == 23
     machines = {trial["machine"].split()[0] for trial in site.api.get(f"reruns/{id}/runs/").json()["results"]}
@@ -130,7 +144,7 @@ def test_a_rerun_waits_out_a_runners_restart_and_shuns_other_platforms(site):
     first = site.runner("linux", *joining, "linux", "--name", "linux")
     id, run = site.ask("confirm"), site.held_run()
     first.terminate()
-    wait_for(lambda: is_over(run))
+    wait_for(lambda: is_gone(run.pid))
     site.release()
     site.runner("linux", *joining, "linux", "--name", "linux")
     assert site.ended(id)["state"] == "done"
@@ -141,21 +155,17 @@ def test_without_a_runner_it_times_out_and_then_nothing_is_left_running(site):
     site.set_up(place="runners", platform="linux", wait_minutes=0.02)
     assert site.ended(site.ask("confirm"))["error"].startswith("Timed out: no runner for linux joined")
     children = psutil.Process(site.service.process.pid).children(recursive=True)
-    driver, cluster = (child for child in children if "-Pm" in child.cmdline())
-    wait_for(lambda: is_over(driver) and is_over(cluster))
+    driver_and_clusters = [child.pid for child in children if not is_gone(child.pid) and "-Pm" in child.cmdline()]
+    assert len(driver_and_clusters) >= 2
+    wait_for(lambda: all(map(is_gone, driver_and_clusters)))
 
 
 def test_a_ci_job_does_a_whole_search_from_a_shallow_clone_with_the_upload_token(site, webhook):
     site.set_up(before=f"env > {site.folder}/seen\n", place="webhook", webhook_url=webhook.url, repository="")
-    token = site.service.run("token", "create", "web", "--role", "upload").stdout.strip()
+    token = site.service.run("token", "create", site.project, "--role", "upload").stdout.strip()
     clone = site.history.repo.clone(site.folder / "clone", "--depth=1")
     id = site.ask("culprit")
     [call] = wait_for(lambda: webhook.received)
     assert site.runner("ci", "--job", call["job"], cwd=clone.path, SHERIFF_TOKEN=token).wait(180) == 0
     assert site.culprit(id) == 23
     assert len(webhook.received) == 1 and token not in (site.folder / "seen").read_text()
-
-
-def test_the_service_starts_without_dask_or_scipy(service):
-    script = "import sys, sheriff.wsgi, sheriff.urls; print({'dask', 'distributed', 'scipy'} & set(sys.modules))"
-    assert subprocess.check_output([sys.executable, "-c", script], env=service.environment, text=True) == "set()\n"
