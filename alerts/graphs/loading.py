@@ -4,13 +4,14 @@ from collections import defaultdict
 from typing import Any
 
 import numpy as np
+import orjson
 from django.db.models import Q
 from django.db.models.functions import Left
 
 from alerts.detection.model import Ints
 from alerts.graphs.address import DEFAULT_RANGE, View, Window, first_window, holding, widened
 from alerts.graphs.timeline import DAY, Timeline, load_timeline
-from alerts.graphs.traces import trace
+from alerts.graphs.traces import column, trace
 from alerts.models import Alert, CommitNote
 from ingest.formats import units
 from ingest.histories import Points, load_points
@@ -43,15 +44,15 @@ def load_graph(view: View) -> dict[str, Any]:
         "widened": window.days not in (None, view.days or DEFAULT_RANGE),
         "dated": timeline.is_dated,
         "spans_days": bool(len(timeline) and timeline.clock[-1] - timeline.clock[0] > DAY),
-        "commits": {**_describe(revision_ids), "times": timeline.times[window.start : window.stop].tolist()},
+        "commits": {**_describe(revision_ids), "times": column(timeline.times[window.start : window.stop])},
         "branches": [{"name": each.branch.name, "x": _within(places[each.branch.id], window)} for each in lineages],
         "series": traces,
         "notes": _load_notes(view, timeline, window),
     }
 
 
-def _within(places: Ints, window: Window) -> list[int]:
-    return (np.sort(places[(places >= window.start) & (places < window.stop)]) - window.start).tolist()
+def _within(places: Ints, window: Window) -> orjson.Fragment:
+    return column(np.sort(places[(places >= window.start) & (places < window.stop)]) - window.start)
 
 
 def _load_window(

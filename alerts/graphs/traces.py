@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+import orjson
 
 from alerts import wording
 from alerts.detection.model import Ints
@@ -15,6 +16,11 @@ from ingest.formats import units
 from ingest.histories import Points
 from ingest.lineage import OFF_BRANCH
 from ingest.models import Series
+
+
+def column(numbers: np.ndarray) -> orjson.Fragment:
+    """As JSON, without a Python object for each number."""
+    return orjson.Fragment(orjson.dumps(np.ascontiguousarray(numbers), option=orjson.OPT_SERIALIZE_NUMPY))
 
 
 def trace(
@@ -50,9 +56,9 @@ def trace(
         "unit": series.unit,
         "handy_unit": unit,
         "to_handy_unit": units.factor(series.unit, unit) if unit != series.unit.rstrip() else 1.0,
-        "x": x.tolist(),
-        "values": values.tolist(),
-        "runs": runs.tolist(),
+        "x": column(x),
+        "values": column(values),
+        "runs": column(runs),
         "inherited": inherited,
         "excluded": [{"index": int(at), "reason": reasons[runs[at]]} for at in np.flatnonzero(is_excluded)],
         "levels": levels_between(x[~is_excluded], values[~is_excluded], steps),
