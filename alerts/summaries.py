@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from typing import Any, NamedTuple
 
-from django.db.models import Count, Max, Q
+from django.db.models import Count, Max, Min, Q
 from django.utils import timezone
 
 from alerts.log import log_by_machine
@@ -29,6 +29,7 @@ class Alike(NamedTuple):
     alerts: int
     recovered_alerts: int
     largest: float
+    first_id: int
     last_id: int
 
 
@@ -36,6 +37,7 @@ TOTALS = {
     "alerts": Count("id"),
     "recovered_alerts": Count("recovered_by"),
     "largest": Max("size"),
+    "first_id": Min("id"),
     "last_id": Max("id"),
 }
 
@@ -83,6 +85,7 @@ def _derive(summary: Summary, own: list[Alike], incoming: list[Alike]) -> dict[s
         "size": max((each.largest for each in real or regressions or own), default=0.0),
         "recovered": bool(real) and all(each.recovered_alerts == each.alerts for each in real),
         "historical": all(each.historical for each in own) if own else summary.historical,
+        "first_alert_id": min((each.first_id for each in own), default=0),
         "last_alert_id": max((each.last_id for each in own), default=0),
         "ranges": sorted({(each.previous_revision_id, each.revision_id) for each in regressions or own}),
     }

@@ -2,7 +2,7 @@ from functools import cached_property
 from typing import Any
 
 import django_filters as filters
-from django.db.models import F, QuerySet
+from django.db.models import F, Max, Min, QuerySet
 from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import extend_schema
 from rest_framework import mixins, serializers
@@ -90,7 +90,10 @@ class Alerts(mixins.ListModelMixin, AlertView):
 
     def get(self, request: Request, **_: Any) -> Response:
         """Regressions and improvements, without the withdrawn."""
-        self.queryset = self.alerts().filter(withdrawn=False)
+        # Without bounds, a walk in the order of ids would pass all that other projects imported before or after.
+        summaries = self.project.summaries.filter(last_alert_id__gt=0)
+        ids = summaries.aggregate(first=Min("first_alert_id", default=0), last=Max("last_alert_id", default=0))
+        self.queryset = self.alerts().filter(withdrawn=False, id__range=(ids["first"], ids["last"]))
         return self.list(request)
 
     @extend_schema(request=NewAlert, responses={201: AlertBody})

@@ -63,6 +63,7 @@ class Summary(models.Model):
     size = models.FloatField(default=0)  # Of its worst regression, or else of its best improvement.
     recovered = models.BooleanField(default=False)  # All of its regressions have been undone.
     historical = models.BooleanField(default=False)
+    first_alert_id = models.IntegerField(default=0)
     last_alert_id = models.IntegerField(default=0)
     leading_alert_ids = models.JSONField(default=list)  # Those that its row in the inbox shows.
     ranges = models.JSONField(default=list)  # [previous revision, revision] of its regressions, or else improvements.
