@@ -53,6 +53,7 @@ class WebServer(BaseApplication):
             "workers": int(os.environ.get("WEB_CONCURRENCY", "2")),
             "threads": 4,
             "timeout": 120,
+            "keepalive": 75,  # Longer than clients and load balancers keep one, or a request could meet its closing.
             "graceful_timeout": SECONDS_TO_STOP - 2,
             "loglevel": "warning",
             "control_socket_disable": True,
