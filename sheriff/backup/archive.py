@@ -6,7 +6,6 @@ A header comes first, then batches of rows, then an end. Gzip's checksum covers 
 import gzip
 import zlib
 from collections.abc import Iterable, Iterator
-from datetime import datetime
 from typing import IO, Any
 
 import msgspec
@@ -17,7 +16,6 @@ SIGNATURE = b"Sheriff backup 1\n"
 
 
 class Header(msgspec.Struct, tag=True):
-    made: datetime
     migrations: list[tuple[str, str]]  # They define the tables, so a later Sheriff can read them.
     credentials_key: bytes
     authority: bytes  # The runners', or empty. Nothing else in the data folder is both needed and impossible to remake.

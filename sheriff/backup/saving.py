@@ -8,7 +8,6 @@ from typing import IO
 from django.conf import settings
 from django.db import connection, transaction
 from django.db.migrations.loader import MigrationLoader
-from django.utils import timezone
 
 from abtests.execution.certificates import authority_file
 from ingest.bulk import on_postgresql
@@ -25,7 +24,7 @@ def back_up(file: IO[bytes]) -> Counter[str]:
     def records(loader: MigrationLoader) -> Iterator[archive.Record]:
         migrations, authority = applied_migrations(loader), authority_file(settings.DATA_DIR)
         authority_key = authority.read_bytes() if authority.exists() else b""
-        yield archive.Header(timezone.now(), migrations, credentials_key(), authority_key)
+        yield archive.Header(migrations, credentials_key(), authority_key)
         for name, table in tables_after(loader, migrations).items():
             for columns in read_batches(table):
                 yield (batch := archive.Batch(name, columns))
