@@ -42,7 +42,7 @@ def measure(rig: Rig, series: int) -> None:
 
 def main() -> None:
     with running() as rig:
-        table(f"Series, on {rig.database}", "API, all results", "Page", "`sheriff check`")
+        table(f"Series, on {rig.database}", "API, all results up to 10,000", "Page", "`sheriff check`")
         for series in 50, 1000, 3500, 20_000:
             measure(rig, series)
 
