@@ -13,7 +13,7 @@ from alerts.models import Release
 from alerts.releases.ancestry import load_ancestry
 from alerts.releases.cutting import cut_release, delete_release
 from alerts.releases.net_change import net_change, overall_percent
-from alerts.releases.regressions import regressions_of
+from alerts.releases.regressions import current_regressions
 from ingest.api import fields
 from ingest.api.base import ProjectView
 
@@ -95,7 +95,9 @@ class ReleaseDetail(ReleaseView):
         """With the regressions that are open, fixed and accepted in it."""
         release = get_object_or_404(self.releases(), id=id)
         ancestry = load_ancestry(release)
-        vars(release).update(previous_id=ancestry.previous and ancestry.previous.id, found=regressions_of(ancestry))
+        vars(release).update(
+            previous_id=ancestry.previous and ancestry.previous.id, found=current_regressions(ancestry)
+        )
         return Response(ReleaseDetailBody(release).data)
 
     def delete(self, request: Request, id: int, **_: Any) -> Response:

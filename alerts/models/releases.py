@@ -15,8 +15,9 @@ class Release(models.Model):
     bug = models.OneToOneField(Bug, models.CASCADE, related_name="release")
     created = models.DateTimeField(auto_now_add=True)
 
-    # What its meta-bug was last given: "open", "fixed" or "accepted" by summary id.
+    # What its meta-bug was last given. By summary id, the other fields of a Regression, which start with its state.
     regressions = models.JSONField(default=dict)
+    commits_checksum = models.BigIntegerField(null=True)  # Of the commits that it had then. Null during a check.
     checked = models.DateTimeField(null=True)  # Null once a summary has changed since.
 
     class Meta:
@@ -30,5 +31,5 @@ class Release(models.Model):
 
     @property
     def counts(self) -> dict[str, int]:
-        states = list(self.regressions.values())
+        states = [state for state, *_ in self.regressions.values()]
         return {state: states.count(state) for state in ("open", "fixed", "accepted")}

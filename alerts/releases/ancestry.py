@@ -1,5 +1,6 @@
 """The commits that a release is made of."""
 
+import zlib
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,6 +19,10 @@ class Ancestry:
     lineage: Lineage
     branches: list[Branch]
     previous: Release | None
+
+    @property
+    def checksum(self) -> int:
+        return zlib.crc32(self.lineage.revision_ids.tobytes())
 
 
 def is_release_branch(branch: Branch) -> bool:

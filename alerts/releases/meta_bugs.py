@@ -11,7 +11,7 @@ from alerts.bugs.report import summary_link
 from alerts.markup import code, link
 from alerts.models import Bug, Release
 from alerts.releases.ancestry import load_ancestry
-from alerts.releases.regressions import ACCEPTED, FIXED, OPEN, Regression, regressions_of
+from alerts.releases.regressions import ACCEPTED, FIXED, OPEN, Regression, find_regressions
 from alerts.wording import counted
 from ingest.chores import Chore
 from ingest.models import Project
@@ -31,21 +31,22 @@ def update_owed() -> None:
     is_owed = Q(checked=None) | Q(checked__lt=timezone.now() - LOOK_AGAIN, bug__resolution="")
     for id in Release.objects.filter(is_owed).order_by("-id").values_list("id", flat=True):
         # A change from here on clears `checked` again. One that a kill interrupts is redone a minute later.
-        Release.objects.filter(id=id).update(checked=(lease := timezone.now() - LOOK_AGAIN + timedelta(minutes=1)))
+        lease = timezone.now() - LOOK_AGAIN + timedelta(minutes=1)
+        Release.objects.filter(id=id).update(checked=lease, commits_checksum=None)
         if release := Release.objects.filter(id=id).first():
             update_meta_bug(release, lease)
 
 
 def update_meta_bug(release: Release, lease: datetime | None = None) -> None:
-    regressions = regressions_of(load_ancestry(release))
+    regressions = find_regressions(ancestry := load_ancestry(release))
     description = _describe(release, regressions)
     bugs = {each.bug for each in regressions if each.bug}
     with release.project.locked():
-        states = {str(each.summary.id): each.state for each in regressions}
+        release.regressions = {str(summary.id): rest for summary, *rest in regressions}
+        found = {"regressions": release.regressions, "commits_checksum": ancestry.checksum}
         # If it has changed meanwhile, the next round does this afresh.
-        if not Release.objects.filter(id=release.id, checked=lease).update(checked=timezone.now(), regressions=states):
+        if not Release.objects.filter(id=release.id, checked=lease).update(checked=timezone.now(), **found):
             return
-        release.regressions = states
         meta_bug = Bug.objects.get(id=release.bug_id)
         depends_on = set(meta_bug.depends_on.values_list("id", flat=True))
         numbers = sorted(bug.number for bug in bugs if bug.number and bug.tracker_id == meta_bug.tracker_id)

@@ -47,7 +47,17 @@ class Regression(NamedTuple):
         return self.summary.bug
 
 
-def regressions_of(ancestry: Ancestry) -> list[Regression]:
+def current_regressions(ancestry: Ancestry) -> list[Regression]:
+    """For pages. Finding them reads every alert in the release, so those stored serve until something changes."""
+    release = ancestry.release
+    if release.checked is None or release.commits_checksum != ancestry.checksum:
+        return find_regressions(ancestry)
+    return _largest_first(
+        Regression(each, *release.regressions[str(each.id)]) for each in _summaries(map(int, release.regressions))
+    )
+
+
+def find_regressions(ancestry: Ancestry) -> list[Regression]:
     """Largest first. What was fixed or accepted before the previous release is left to that one."""
     release = ancestry.release
     inherited = shared_length(ancestry, load_ancestry(ancestry.previous)) if ancestry.previous else 0
@@ -57,9 +67,8 @@ def regressions_of(ancestry: Ancestry) -> list[Regression]:
         for at, move in enumerate(moves):
             if move.is_regression and move.counts:
                 by_summary[move.summary_id].append((move, moves[undone[at]] if at in undone else None))
-    summaries = release.project.summaries.filter(id__any=by_summary).select_related("bug", "branch", "assignee")
     found = []
-    for summary in summaries.defer("bug__description"):
+    for summary in _summaries(by_summary):
         pairs = by_summary[summary.id]
         standing = [move for move, recovery in pairs if not recovery]
         state = _state(ancestry, summary, standing)
@@ -72,7 +81,16 @@ def regressions_of(ancestry: Ancestry) -> list[Regression]:
         worst = max(shown, key=lambda move: move.size)
         remark = _remark(ancestry, summary, standing, len(pairs)) if state == OPEN else ""
         found.append(Regression(summary, state, worst.id, worst.size, len(shown), is_old, remark))
-    return sorted(found, key=lambda regression: (-regression.size, regression.summary.id))
+    return _largest_first(found)
+
+
+def _summaries(ids: Iterable[int]) -> Iterable[Summary]:
+    summaries = Summary.objects.filter(id__any=list(ids)).select_related("bug", "assignee").prefetch_related("branch")
+    return summaries.defer("bug__description", "ranges", "leading_alert_ids", "tags")
+
+
+def _largest_first(regressions: Iterable[Regression]) -> list[Regression]:
+    return sorted(regressions, key=lambda regression: (-regression.size, regression.summary.id))
 
 
 def _state(ancestry: Ancestry, summary: Summary, standing: list[Move]) -> str:

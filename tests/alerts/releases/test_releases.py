@@ -220,3 +220,20 @@ def test_a_deleted_release_frees_its_name(team):
     team.call("delete", f"releases/{cut(team, '1.0', 'c5', 'main')['id']}/")
     cut(team, "1.0", "c6", "main")
     assert [bug["status"] for bug in team.list("bugs/")] == ["closed", "open"]
+
+
+def test_a_release_shows_what_was_stored_only_while_nothing_has_changed(team, later, monkeypatch):
+    team.history({"a": levels((20, 100), (40, 120)), "b": levels((35, 100), (25, 120))})
+    release = cut(team, "1.0", "c50")
+    found = regressions(team, release)
+    later()
+    with monkeypatch.context() as patch:
+        patch.delattr("alerts.releases.regressions.find_regressions")
+        assert regressions(team, release) == found
+    team.call("patch", f"summaries/{summary_at(team, 'c21')}/", {"status": "wontfix"})
+    assert states(team, release) == {"c21": "accepted", "c36": "open"}
+    later()
+    team.call("post", "revisions/", [{"branch": "release/1.0", "revision": "r1", "parent": "c50"}])
+    with monkeypatch.context() as patch:
+        patch.setattr("alerts.releases.regressions.find_regressions", lambda ancestry: [])
+        assert states(team, release) == {}
