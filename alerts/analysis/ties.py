@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Collection
 
+from django.db.models import prefetch_related_objects
+
 from alerts.analysis.downstream import link_downstream
 from alerts.detection import recoveries
 from alerts.models import Alert, AlertStatus, Standing
@@ -20,7 +22,8 @@ def retie(project: Project, series_ids: Collection[int]) -> set[int]:
     series = {
         row[0]: row[1:] for row in Series.objects.filter(id__any=series_ids).values_list("id", "branch_id", "key")
     }
-    alerts = list(Alert.objects.filter(series__any=series_ids).prefetch_related("original"))
+    alerts = list(Alert.objects.filter(series__any=series_ids).defer("created", "differences", "sparkline"))
+    prefetch_related_objects([alert for alert in alerts if alert.original_id], "original")
     positions = Position.objects.filter(revision__any={alert.found_end_id for alert in alerts}).exclude(index=None)
     indexes = {(row[0], row[1]): row[2] for row in positions.values_list("branch_id", "revision_id", "index")}
     real = defaultdict(list)
