@@ -5,7 +5,7 @@ from functools import cache
 
 from markdown_it import MarkdownIt
 
-from ingest.formats.display import visible
+from ingest.display import visible
 
 LONGEST_NAME = 200
 WORD_JOINER = "\u2060"

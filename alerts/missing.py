@@ -6,7 +6,7 @@ from typing import NamedTuple
 from django.db.models import QuerySet
 
 from alerts.log import log
-from alerts.wording import counted
+from ingest.display import counted
 from ingest.lineage import OFF_BRANCH, load_lineage
 from ingest.models import Branch, Project, Revision, Series
 from ingest.renames import rename

@@ -2,6 +2,7 @@
 
 from alerts.detection import Threshold
 from alerts.models import Alert, Summary
+from ingest.display import counted
 from ingest.formats.units import format_value
 
 THRESHOLD_SOURCES = {
@@ -10,10 +11,6 @@ THRESHOLD_SOURCES = {
     "noise": "raised for noise",
     "default": "the default",
 }
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def named(summaries: list[Summary]) -> str:

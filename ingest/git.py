@@ -7,9 +7,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from ingest.display import FULL_HASH, subject_of
 from ingest.errors import InputError
 
-FULL_HASH = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 # Git sets these for hooks. They would aim every command at the hook's repository, whatever its folder.
 LOCATION_VARIABLES = {
     *("GIT_DIR", "GIT_COMMON_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX"),
@@ -40,7 +40,7 @@ class Commit:
 
     @property
     def subject(self) -> str:
-        return self.message.partition("\n")[0]
+        return subject_of(self.message)
 
 
 @dataclass(frozen=True)

@@ -18,9 +18,9 @@ from alerts.detection.profiles import FEWEST
 from alerts.detection.thresholds import least
 from alerts.rules import load_rules, settings_for
 from ingest.branches import trunk
+from ingest.display import short_revision
 from ingest.formats import units
 from ingest.models import Point, Revision, Series
-from ingest.models.commits import short_name
 from ingest.models.results import unpack_samples
 
 NO_RUNS = Stretch({}, [], {}, {})
@@ -48,7 +48,7 @@ def compare(
     names = dict(Revision.objects.filter(id__any={row.base_id or 0 for row in rows}).values_list("id", "name"))
     for row in rows:
         if row.verdict == "missing" and row.base_id and base and row.base_id != base.revision.id:
-            row.note, row.named = row.note + "; last measured at {}", (short_name(names[row.base_id]),)
+            row.note, row.named = row.note + "; last measured at {}", (short_revision(names[row.base_id]),)
     return Report(new, base, worst_first(rows), names, strict)
 
 

@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from abtests.comparing.model import VERDICTS, Report, Row
-from alerts.wording import counted, signed, threshold_text
+from alerts.wording import signed, threshold_text
+from ingest.display import counted, short_revision
 from ingest.formats.units import format_value
-from ingest.models.commits import short_name
 
 MOST_BASES_NAMED = 5
 MOST_RUNS_SHOWN = 10
@@ -61,7 +61,7 @@ def cells(report: Report, row: Row, quote: Quote = str) -> Cells:
         runs=counted(row.pairs, "pair") if row.pairs else f"{len(row.base_values)}, {len(row.new_values)}",
         verdict=VERDICTS[row.verdict],
         note=note(row, quote),
-        against=quote(short_name(report.base_name(row) or "")) if is_other_base else "",
+        against=quote(short_revision(report.base_name(row) or "")) if is_other_base else "",
     )
 
 
@@ -137,7 +137,7 @@ def basis(report: Report, quote: Quote = str) -> str:
         sentences = [f"{subject} has no known base."]
     others = Counter(row.base_id for row in compared if row.base_id and base and row.base_id != base.revision.id)
     if others:
-        names = [quote(short_name(report.revisions[id])) for id, _ in others.most_common(MOST_BASES_NAMED)]
+        names = [quote(short_revision(report.revisions[id])) for id, _ in others.most_common(MOST_BASES_NAMED)]
         sentences.append(
             f"For {counted(others.total(), 'benchmark')} the base has no like run, so the nearest measured ancestor "
             f"stands in: {_listed(names, len(others))}."

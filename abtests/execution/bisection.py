@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from abtests.execution.commands import RunFailed, Runner, Unusable
 from abtests.stats.culprit import Finding, Rules, Run, search
+from ingest.display import counted, short_revision
 from ingest.errors import InputError
 from ingest.formats.results import Benchmark
 from ingest.formats.units import format_value
@@ -21,7 +22,7 @@ class EndFailed(Exception):
     """The good or the bad commit cannot be measured, so there is nothing to search for."""
 
     def __init__(self, end: str, revision: str, failure: RunFailed) -> None:
-        super().__init__(f"The {end} commit, {revision[:12]}, {failure}.")
+        super().__init__(f"The {end} commit, {short_revision(revision)}, {failure}.")
         self.failure = failure
 
 
@@ -73,7 +74,9 @@ class Bisection:
             if values := self._measure(commit, wanted, self.benchmark):
                 self.runs.append(Run(commit, values[self.benchmark]))
                 value = format_value(values[self.benchmark], self.benchmark.unit)
-                self.runner.on_progress(f"Run {self.runner.runs}: {self.line[commit][:12]} {value}{_narrowed(finding)}")
+                self.runner.on_progress(
+                    f"Run {self.runner.runs}: {short_revision(self.line[commit])} {value}{_narrowed(finding)}"
+                )
 
     def _choose_benchmark(self) -> None:
         ends = (0, len(self.line) - 1)
@@ -119,7 +122,7 @@ class Bisection:
                 raise RunFailed(f"does not report {title(needed) if needed else 'anything'}", measurement.log)
         except RunFailed as failure:
             self._failures[commit] += 1
-            self.runner.on_progress(f"{revision[:12]} {failure}")
+            self.runner.on_progress(f"{short_revision(revision)} {failure}")
             if isinstance(failure, Unusable) or self._failures[commit] >= TRIES:
                 if commit in (0, len(self.line) - 1) and sum(run.commit == commit for run in self.runs) < TRIES:
                     raise EndFailed("bad" if commit else "good", revision, failure) from failure
@@ -140,4 +143,4 @@ def _worse_by(benchmark: Benchmark, *ends: list[dict[Benchmark, float]]) -> floa
 
 def _narrowed(finding: Finding) -> str:
     suspects = sum(step.last - step.first + 1 for step in finding.steps)
-    return f", {suspects} suspect{'' if suspects == 1 else 's'} left" if suspects else ""
+    return f", {counted(suspects, 'suspect')} left" if suspects else ""

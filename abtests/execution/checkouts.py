@@ -14,7 +14,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from ingest.git import FULL_HASH, GitError, Repository
+from ingest.display import FULL_HASH
+from ingest.git import GitError, Repository
 
 KEEP_SECONDS = 7 * 24 * 3600  # Since a checkout's last use.
 LEAST_FREE_BYTES = 2 * 2**30

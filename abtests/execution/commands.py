@@ -12,6 +12,7 @@ from abtests.execution.checkouts import Checkouts
 from abtests.execution.machine import Say, exclusive_machine
 from abtests.execution.processes import Outcome, run_command
 from ingest import formats
+from ingest.display import short_revision
 from ingest.errors import InputError
 from ingest.formats import units
 from ingest.formats.results import Benchmark, Result, Run
@@ -103,7 +104,7 @@ class Runner:
 
     def _build(self, tree: Path, revision: str) -> None:
         if self.recipe.build:
-            self.on_progress(f"Building {revision[:12]}")
+            self.on_progress(f"Building {short_revision(revision)}")
             outcome = self._execute(self.recipe.build, tree, revision, {})
             if not outcome.succeeded:
                 reason = f"does not build: the build {outcome.ending}"

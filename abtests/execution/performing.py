@@ -12,6 +12,7 @@ from abtests.execution.commands import Cancelled, Measurement, Recipe, RunFailed
 from abtests.execution.machine import exclusive_machine
 from abtests.execution.orders import MOST_SAMPLES, Done, Event, Order, Ran, Reading, Said, Traced, portable_name
 from abtests.execution.sources import Source
+from ingest.display import short_revision
 from ingest.errors import InputError
 from ingest.git import GitError
 
@@ -70,7 +71,7 @@ class Performer:
                 revision = self.source.commit(name, order.allow_forks)
             if self.should_stop():
                 raise Cancelled
-            self._say(f"Running {name[:10]} on {self.machine}")
+            self._say(f"Running {short_revision(name)} on {self.machine}")
             measurement = self._runner(order).measure(revision, _safe_to_pass(order.benchmarks))
             if not (readings := tuple(_wanted(measurement, order))):
                 raise RunFailed("reports none of the wanted benchmarks", measurement.log)

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from abtests.execution.checkouts import Checkouts, fetch
 from abtests.execution.orders import MOST_COMMITS, Commit
-from ingest.git import FULL_HASH, GitError, Repository
+from ingest.display import FULL_HASH
+from ingest.git import GitError, Repository
 
 OWN_REFS = ("refs/heads", "refs/tags", "refs/remotes/origin")
 

@@ -7,7 +7,7 @@ from abtests.models import Evidence, Verdict
 from abtests.stats import verdicts
 from abtests.stats.against_history import Judgement
 from alerts.detection.thresholds import passes
-from alerts.wording import counted
+from ingest.display import counted
 from ingest.formats import units
 
 

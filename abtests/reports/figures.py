@@ -16,7 +16,7 @@ from abtests.experiments.model import BASELINE, NULL_ARM
 from abtests.reports import wording
 from abtests.stats.bootstrap import RESAMPLES, STEPS, chances_beyond
 from abtests.stats.comparisons import Comparison
-from ingest.formats.display import visible
+from ingest.display import visible
 
 MOST_ROWS = 60
 MOST_TABS = 10

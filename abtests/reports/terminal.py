@@ -4,7 +4,7 @@ import click
 
 from abtests.experiments.analysis import Analysis
 from abtests.reports import wording
-from ingest.formats.display import padded, side_by_side, visible
+from ingest.display import padded, side_by_side, visible
 
 COLOURS = {
     "worse": "red",

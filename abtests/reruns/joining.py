@@ -11,7 +11,7 @@ from django.conf import settings
 from abtests.models import Evidence, Rerun
 from abtests.reruns.session import Session
 from alerts.models import SeriesProfile
-from alerts.wording import counted
+from ingest.display import counted
 from ingest.formats import units
 from ingest.formats.csv_export import write_csv
 from ingest.formats.results import Benchmark, Result, Run

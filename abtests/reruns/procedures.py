@@ -12,9 +12,8 @@ from abtests.reruns.drafts import unmeasured
 from abtests.reruns.judging import SHARE_OF_ALERT, explains_alert, judge
 from abtests.reruns.session import Session
 from abtests.stats import culprit
-from alerts.wording import counted
 from ingest import bulk
-from ingest.models.commits import short_name
+from ingest.display import counted, short_revision
 
 FINDINGS = (
     *("verdict", "reason", "base", "revision", "pairs", "before", "after", "percent", "low", "high", "p"),
@@ -105,7 +104,9 @@ def _compare(session: Session, evidence: Sequence[Evidence], needed: Sequence[Ev
 
     for look in looks:
         while (count := len(session.pairs(*sides))) < look and can_go_on():
-            session.stage(f"Comparing {short_name(revision)} with {short_name(base)}: pair {count + 1} of {look}")
+            session.stage(
+                f"Comparing {short_revision(revision)} with {short_revision(base)}: pair {count + 1} of {look}"
+            )
             session.run(sides[::-1] if count % 2 else sides, paired=True)  # Taking turns cancels a steady drift.
         judge(evidence, session.pairs(*sides)[:look], len(looks))
         if not can_go_on() or all(each.verdict != Verdict.CANNOT_TELL or not each.pairs for each in needed):

@@ -18,9 +18,8 @@ from abtests.models import Evidence, Rerun
 from abtests.reruns import costs
 from abtests.reruns.readings import Readings
 from ingest.commits import Commit, record_commits
+from ingest.display import FULL_HASH, short_revision
 from ingest.formats.units import format_value
-from ingest.git import FULL_HASH
-from ingest.models.commits import short_name
 
 LONGEST_LINE = 2000
 
@@ -76,7 +75,7 @@ class Session:
             failed = [run for run in last if run.trial.failure or (evidence and run.value(evidence.series) is None)]
             if len(failed) == TRIES or last[-1].trial.unusable:
                 reason = last[-1].trial.failure or f"does not report {evidence.series if evidence else 'it'}"
-                reasons[name] = f"{short_name(name)} {reason}."
+                reasons[name] = f"{short_revision(name)} {reason}."
         return reasons
 
     def pairs(self, base: str, revision: str) -> list[tuple[Readings, Readings]]:
@@ -146,12 +145,14 @@ class Session:
         series = self.evidence[0].series
         value = run.value(series)
         result = trial.failure or ("ran" if value is None else f"gave {format_value(value, series.unit)}")
-        self.say(f"Run {len(self.runs)}: {short_name(ran.revision)} {result}")
+        self.say(f"Run {len(self.runs)}: {short_revision(ran.revision)} {result}")
 
     def _take_line(self, traced: Traced) -> None:
         rerun, line = self.rerun, [commit.revision for commit in traced.commits]
         if strangers := {name for each in self.evidence for name in (each.start, each.end)} - set(line):
-            raise RerunFailed(f"In the repository, {short_name(min(strangers))} is not on the way through the range.")
+            raise RerunFailed(
+                f"In the repository, {short_revision(min(strangers))} is not on the way through the range."
+            )
         with rerun.project.locked():
             is_own = rerun.branch.positions.filter(revision__name=rerun.line[0]).exclude(index=None).exists()
             # Under another name, such as a short hash, a parent would be stored as a second commit.

@@ -1,7 +1,7 @@
 """Phrases about reruns that pages, the API, notices and the log share."""
 
 from abtests.models import Evidence, Verdict
-from ingest.models.commits import short_name
+from ingest.display import short_revision
 
 TONES = {
     Verdict.CONFIRMED: "worse",
@@ -27,7 +27,7 @@ def finding_text(evidence: Evidence) -> str:
     """Such as "confirmed, +8.1% [7.2, 9.0]"."""
     label = Verdict(evidence.verdict).label.lower()
     if evidence.verdict == Verdict.CLEARED:
-        label = f"not {short_name(evidence.revision)}"
+        label = f"not {short_revision(evidence.revision)}"
     elif evidence.verdict == Verdict.MEASURED:
         label = "backfilled"
     elif evidence.verdict == Verdict.NOT_REPRODUCED and not evidence.same_platform:
@@ -38,11 +38,11 @@ def finding_text(evidence: Evidence) -> str:
 def verdict_text(evidence: Evidence) -> str:
     """The finding, with the commits to blame."""
     if evidence.culprit:
-        return f"{finding_text(evidence)}, culprit {short_name(evidence.culprit)}"
+        return f"{finding_text(evidence)}, culprit {short_revision(evidence.culprit)}"
     if evidence.verdict == Verdict.SEVERAL:
-        return f"{finding_text(evidence)}: {', '.join(short_name(step['revision']) for step in evidence.steps)}"
+        return f"{finding_text(evidence)}: {', '.join(short_revision(step['revision']) for step in evidence.steps)}"
     if evidence.verdict == Verdict.CONFIRMED:
-        return f"{finding_text(evidence)}, in {short_name(evidence.base)}..{short_name(evidence.revision)}"
+        return f"{finding_text(evidence)}, in {short_revision(evidence.base)}..{short_revision(evidence.revision)}"
     return finding_text(evidence)
 
 

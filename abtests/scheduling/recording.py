@@ -11,9 +11,10 @@ from abtests.scheduling.model import Push
 from abtests.scheduling.pushes import Commit, pushes_of
 from alerts.detection.model import History
 from alerts.detection.tables import histories_of
+from ingest.display import FULL_HASH
 from ingest.errors import InputError
 from ingest.formats.table import Table
-from ingest.git import FULL_HASH, Repository
+from ingest.git import Repository
 
 
 @dataclass(frozen=True)

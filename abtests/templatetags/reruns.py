@@ -11,8 +11,8 @@ from abtests.reruns import wording
 from abtests.reruns.showing import RowNews, load_row_news, with_leaders
 from abtests.reruns.suites import load_suites, suite_for
 from alerts.models import Alert, Summary
+from ingest.display import short_revision
 from ingest.models import Series
-from ingest.models.commits import short_name
 
 register = template.Library()
 
@@ -24,7 +24,7 @@ register.filter("verdict", wording.verdict_text)
 register.filter("reason", wording.reason_text)
 register.filter("tone", wording.tone)
 register.filter("duration", wording.duration_text)
-register.filter("short", short_name)
+register.filter("short", short_revision)
 
 
 def _once(context: Context, name: str, load: Callable[[], Any]) -> Any:

@@ -8,8 +8,8 @@ from alerts.detection.model import DEFAULT_PERCENT
 from alerts.log import log_by_machine
 from alerts.models import Alert, AlertStatus, Cause, Standing
 from alerts.summaries import NOT_REAL
-from alerts.wording import counted
 from ingest import bulk
+from ingest.display import counted
 from ingest.models import Project
 
 FIELDS = ("original_id", "excess", "status", "related_summary_id")

@@ -12,8 +12,8 @@ from alerts.detection import Span, match
 from alerts.log import log_by_machine
 from alerts.models import Alert, Standing
 from alerts.summaries import refresh
-from alerts.wording import counted
 from ingest import bulk
+from ingest.display import counted
 from ingest.lineage import OFF_BRANCH, Lineage
 
 GROUPING_FIELDS = {"previous_revision_id", "revision_id", "kind", "cause", "withdrawn", "standing"}

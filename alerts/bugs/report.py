@@ -8,8 +8,8 @@ from alerts.models import Alert, Summary
 from alerts.proofs import load_verdicts
 from alerts.summaries import NOT_REAL
 from alerts.suspects import load_suspects
-from alerts.wording import change_text, counted, interval_text, levels_text, no_blame_text, range_text
-from ingest.formats.display import visible
+from alerts.wording import change_text, interval_text, levels_text, no_blame_text, range_text
+from ingest.display import counted, visible
 from ingest.models import Revision
 
 MOST_ROWS = 15

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from alerts.detection.findings import Findings, Row
 from alerts.detection.model import Threshold
-from ingest.formats.display import short_revision, text_table
+from ingest.display import counted, short_revision, text_table
 from ingest.formats.units import format_value
 
 CAUSES = {"machine": "the machine changed", "environment": "no commit changed"}
@@ -13,7 +13,7 @@ CAUSES = {"machine": "the machine changed", "environment": "no commit changed"}
 def summary(findings: list[Findings]) -> str:
     standing = [row["is_regression"] for each in findings for row in each.rows if not row.get("withdrawn")]
     counts = {"regression": sum(standing), "improvement": len(standing) - sum(standing)}
-    text = " and ".join(f"{count:,} {noun}{'' if count == 1 else 's'}" for noun, count in counts.items())
+    text = " and ".join(counted(count, noun) for noun, count in counts.items())
     text += f" in {len(findings):,} series."
     if short := sum(each.detection.profile.shape == "short" and not each.detection.changes for each in findings):
         text += f" Cannot tell for {short:,} of them: too few runs."

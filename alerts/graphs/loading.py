@@ -13,11 +13,11 @@ from alerts.graphs.address import DEFAULT_RANGE, View, Window, first_window, hol
 from alerts.graphs.timeline import DAY, Timeline, load_timeline
 from alerts.graphs.traces import column, trace
 from alerts.models import Alert, CommitNote
+from ingest.display import short_revision, subject_of
 from ingest.formats import units
 from ingest.histories import Points, load_points
 from ingest.lineage import Lineage, load_lineage
 from ingest.models import Exclusion, Revision, Series
-from ingest.models.commits import short_name
 
 MOST_COMMITS_WITH_SUBJECTS = 3000  # More would double the answer's size. A point's panel always has the message.
 LONGEST_SUBJECT = 100
@@ -123,8 +123,8 @@ def _describe(revision_ids: Ints) -> dict[str, Any]:
         messages = dict(described.values_list("id", Left("message", LONGEST_SUBJECT)))
     return {
         "ids": ids,
-        "names": [short_name(names[id]) for id in ids],
-        "subjects": [messages.get(id, "").partition("\n")[0] for id in ids] if messages else [],
+        "names": [short_revision(names[id]) for id in ids],
+        "subjects": [subject_of(messages.get(id, "")) for id in ids] if messages else [],
     }
 
 

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
 
 from alerts.models import Subscription
+from ingest.display import visible
 from ingest.errors import InputError
-from ingest.formats.display import visible
 from ingest.outbound.calls import Unanswered
 
 if TYPE_CHECKING:

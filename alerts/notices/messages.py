@@ -8,7 +8,8 @@ from alerts.markup import inert
 from alerts.models import Alert, Notice, Summary
 from alerts.proofs import load_verdicts
 from alerts.suspects import load_suspects
-from alerts.wording import change_text, counted, counts_text, levels_text, no_blame_text, range_text
+from alerts.wording import change_text, counts_text, levels_text, no_blame_text, range_text
+from ingest.display import counted
 
 MOST_ALERTS, MOST_COMMITS = 8, 3
 

@@ -41,7 +41,7 @@ def history_figure(history: History, changes: Sequence[Change], revisions: Seque
     plot.add_tools(HoverTool(renderers=[runs], tooltips=[("Revision", "@revision"), ("Value", "@y")]))
     plot.xaxis.formatter = CustomJSTickFormatter(
         args={"source": source, "firsts": firsts.astype(np.int32)},
-        code="return (source.data.revision[firsts[tick]] ?? '').slice(0, 12)",
+        code="return (source.data.revision[firsts[tick]] ?? '').slice(0, 10)",
     )
     spans = [(int(x[change.start]), int(x[change.end]), change.kind == "drift") for change in changes]
     if lines := levels_between(x, history.values, spans):

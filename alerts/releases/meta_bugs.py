@@ -12,8 +12,8 @@ from alerts.markup import code, link
 from alerts.models import Bug, Release
 from alerts.releases.ancestry import load_ancestry
 from alerts.releases.regressions import ACCEPTED, FIXED, OPEN, Regression, find_regressions
-from alerts.wording import counted
 from ingest.chores import Chore
+from ingest.display import counted
 from ingest.models import Project
 
 LOOK_AGAIN = timedelta(hours=1)  # Commits can be reordered without any summary changing.

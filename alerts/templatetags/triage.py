@@ -8,6 +8,7 @@ from django.utils.safestring import SafeString
 
 from alerts import links, sparklines, wording
 from alerts.models import Alert
+from ingest.display import counted
 from ingest.formats.units import format_value
 from ingest.models import Project, Revision
 
@@ -21,7 +22,7 @@ register.filter("levels", wording.levels_text)
 register.filter("range", wording.range_text)
 register.filter("headline", wording.headline)
 register.filter("no_blame", wording.no_blame_text)
-register.filter("counted", wording.counted)
+register.filter("counted", counted)
 register.filter("threshold", wording.threshold_text)
 register.filter("graph_query", links.graph_query)
 register.filter("in_unit", format_value)

@@ -9,7 +9,8 @@ from alerts.log import log
 from alerts.models import Action
 from alerts.triage.edits import editing
 from alerts.triage.lookup import alerts_of, summaries_of
-from alerts.wording import counted, named
+from alerts.wording import named
+from ingest.display import counted
 from ingest.errors import InputError
 from ingest.models import Project
 

@@ -12,7 +12,8 @@ from alerts.models import Action, Alert, Cause, Standing, Summary
 from alerts.rules import load_rules, settings_for
 from alerts.triage.edits import editing
 from alerts.triage.lookup import alerts_of, commit_named, summaries_of
-from alerts.wording import counted, named
+from alerts.wording import named
+from ingest.display import counted
 from ingest.errors import InputError
 from ingest.histories import load_points
 from ingest.lineage import OFF_BRANCH, Lineage, load_lineage

@@ -7,7 +7,8 @@ from django.db.models import QuerySet
 from alerts.models import Action, Alert, AlertStatus, Resolution, Summary, SummaryStatus
 from alerts.triage.edits import Edit, editing
 from alerts.triage.lookup import alerts_of, summaries_of
-from alerts.wording import counted, named
+from alerts.wording import named
+from ingest.display import counted
 from ingest.errors import InputError
 from ingest.models import Project
 

@@ -7,9 +7,9 @@ from typing import Annotated, Any, TypeVar
 
 import msgspec
 
+from ingest.display import visible
 from ingest.errors import InputError
 from ingest.formats import limits
-from ingest.formats.display import visible
 
 T = TypeVar("T")
 

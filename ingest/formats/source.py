@@ -12,9 +12,9 @@ from itertools import chain
 from pathlib import Path
 from typing import IO, Any
 
+from ingest.display import visible
 from ingest.errors import InputError
 from ingest.formats import limits
-from ingest.formats.display import visible
 from ingest.formats.documents import parse_json
 from ingest.formats.results import Run
 

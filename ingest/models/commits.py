@@ -1,13 +1,11 @@
 """Revisions belong to the project, and their positions to a branch."""
 
-import re
 import secrets
 
 from django.db import models
 
+from ingest.display import short_revision, subject_of
 from ingest.models.projects import Project
-
-FULL_HASH = re.compile(r"[0-9a-f]{40,}")
 
 
 class Revision(models.Model):
@@ -27,7 +25,7 @@ class Revision(models.Model):
         indexes = [models.Index(fields=["first_parent"])]
 
     def __str__(self) -> str:
-        return short_name(self.name)
+        return short_revision(self.name)
 
     @property
     def parent(self) -> str:
@@ -35,11 +33,7 @@ class Revision(models.Model):
 
     @property
     def subject(self) -> str:
-        return self.message.partition("\n")[0]
-
-
-def short_name(revision: str) -> str:
-    return revision[:10] if FULL_HASH.fullmatch(revision) else revision
+        return subject_of(self.message)
 
 
 def joined_parents(first_parent: str, merged: str) -> str:

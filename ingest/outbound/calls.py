@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import httpx
 import orjson
 
-from ingest.formats.display import visible
+from ingest.display import visible
 
 TIMEOUT_SECONDS = 15.0
 LARGEST_ANSWER = 50_000_000

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 
 import click
 
+from ingest.display import text_table
 from ingest.errors import InputError
-from ingest.formats.display import text_table
 from sheriff.cli.output import write_file
 from sheriff.cli.plan import parse_minutes
 from sheriff.client.terminal import warn

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ingest.formats.display import visible
+from ingest.display import visible
 from ingest.git import Repository
 from sheriff.cli.exits import CANNOT_TELL, BadInput, CannotTell
 from sheriff.client.terminal import say

@@ -8,7 +8,8 @@ from typing import IO, Any
 
 import click
 
-from ingest.git import FULL_HASH, GitError, Repository
+from ingest.display import FULL_HASH
+from ingest.git import GitError, Repository
 from sheriff.cli import exits
 from sheriff.client.ci import current_job
 from sheriff.client.connection import Connection, retries_option

@@ -8,8 +8,8 @@ from typing import Any
 
 import click
 
+from ingest.display import visible
 from ingest.errors import InputError
-from ingest.formats.display import visible
 from ingest.git import Repository
 from sheriff.client.ci import current_job
 from sheriff.client.commits import try_to_record_commits

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from ingest.display import counted, short_revision, text_table
+
 if TYPE_CHECKING:
     from ingest.formats.results import Benchmark, Result
 
@@ -33,7 +35,7 @@ def command(file: Path, format_name: str | None, as_json: bool) -> None:
         _print_json(results)
     else:
         _print_table(results)
-        click.echo(f"{len(results):,} result{'' if len(results) == 1 else 's'} in the format {report.format}")
+        click.echo(f"{counted(len(results), 'result')} in the format {report.format}")
     for warning in report.warnings:
         click.echo(f"Warning: {warning}", err=True)
 
@@ -75,7 +77,6 @@ def _print_json(results: list["Result"]) -> None:
 
 
 def _print_table(results: list["Result"]) -> None:
-    from ingest.formats.display import short_revision, text_table
     from ingest.formats.units import format_value
 
     name_of = _namer(result.benchmark for result in results)

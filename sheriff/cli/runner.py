@@ -7,8 +7,8 @@ from pathlib import Path
 
 import click
 
+from ingest.display import visible
 from ingest.errors import InputError
-from ingest.formats.display import visible
 from sheriff.client.terminal import say
 
 LOOPBACK = ("127.0.0.1", "localhost", "::1")

@@ -4,8 +4,8 @@ from typing import Any
 
 import click
 
+from ingest.display import visible
 from ingest.errors import InputError
-from ingest.formats.display import visible
 from sheriff.cli.server import open_database
 from sheriff.client.terminal import say
 

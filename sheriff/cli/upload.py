@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from ingest.formats.display import visible
+from ingest.display import counted, short_revision, visible
 from ingest.git import Repository
 from sheriff.cli.exits import BAD_INPUT
 from sheriff.client.ci import Job, current_job
@@ -74,7 +74,7 @@ def command(
     if as_json:
         click.echo(json.dumps({"parameters": query, "commits": commits, "files": outcomes}, indent=2))
     elif commits:
-        click.echo(f"Recorded {_count(commits, 'commit')}.")
+        click.echo(f"Recorded {counted(commits, 'commit')}.")
     if any(outcome["error"] for outcome in outcomes):
         raise click.exceptions.Exit(BAD_INPUT)
 
@@ -121,10 +121,8 @@ def _report(outcome: dict[str, Any], origin: Origin, as_json: bool) -> None:
     if outcome["error"]:
         click.echo(visible(f"Error: {name}: {outcome['error']}"), err=True)
     elif not as_json:
-        what = "Already stored" if outcome["repeated"] else f"Stored {_count(outcome['stored'], 'result')} from"
-        where = f" for {origin.revision[:12]} on {origin.branch}" if origin.revision and origin.branch else ""
+        what = "Already stored" if outcome["repeated"] else f"Stored {counted(outcome['stored'], 'result')} from"
+        where = (
+            f" for {short_revision(origin.revision)} on {origin.branch}" if origin.revision and origin.branch else ""
+        )
         click.echo(visible(f"{what} {name}{where}."))
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -4,7 +4,8 @@ import json
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from ingest.git import FULL_HASH, Commit, GitError, Repository
+from ingest.display import FULL_HASH, short_revision
+from ingest.git import Commit, GitError, Repository
 from sheriff.client.ci import Job
 from sheriff.client.connection import Connection, Refused
 from sheriff.client.origin import Origin
@@ -89,6 +90,6 @@ def _batches(commits: Sequence[Commit], origin: Origin) -> Iterator[list[dict[st
 def _warn_of_a_gap(repository: Repository, oldest: Commit, known: dict[str, Any]) -> None:
     if oldest.parents and oldest.parents[0] not in known and not repository.find(oldest.parents[0]):
         warn(
-            f"This shallow clone ends at {oldest.revision[:12]}, before any commit that the server knows, so alerts "
-            "cannot list the commits between. Fetch more (fetch-depth on GitHub, GIT_DEPTH on GitLab)."
+            f"This shallow clone ends at {short_revision(oldest.revision)}, before any commit that the server knows, "
+            "so alerts cannot list the commits between. Fetch more (fetch-depth on GitHub, GIT_DEPTH on GitLab)."
         )

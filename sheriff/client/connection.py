@@ -18,8 +18,8 @@ from urllib.request import Request
 
 import click
 
+from ingest.display import visible
 from ingest.errors import InputError
-from ingest.formats.display import visible
 from sheriff.cli.exits import CannotTell
 from sheriff.client.terminal import warn
 from sheriff.client.transport import exchange

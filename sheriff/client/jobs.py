@@ -11,6 +11,7 @@ import msgspec
 from abtests.execution.orders import Done, Event, Order, Ran, Reply, Report, Said
 from abtests.execution.performing import Performer
 from abtests.execution.sources import Source
+from ingest.display import short_revision
 from ingest.git import GitError, Repository
 from sheriff.client.connection import Connection
 
@@ -39,7 +40,7 @@ def do_job(server: Connection, key: str, job_url: str, store: Path, say: Callabl
                 if isinstance(event, Said):
                     say(event.text)
                 elif isinstance(event, Ran) and event.failure:
-                    say(f"{event.revision[:10]} {event.failure}")
+                    say(f"{short_revision(event.revision)} {event.failure}")
             report = msgspec.to_builtins(Report(machine, events, job_url))
             reply = msgspec.convert(server.post_json(f"jobs/{key}/", report).body, Reply)
             if reply.finished:

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from ingest.display import short_revision
 from ingest.errors import InputError
 from ingest.git import Commit, GitError, Repository
 from sheriff.client.ci import Job
@@ -58,7 +59,7 @@ def _measured_revision(repository: Repository, job: Job, head: str, pull_request
         return head  # A trial merge. It holds the target's newer commits too, so its results are not the head's.
     if not pull_request and job.workspace and repository.path.resolve().is_relative_to(Path(job.workspace).resolve()):
         raise InputError(
-            f"The job was started for {job.revision[:12]}, but the checkout is at {head[:12]}. "
+            f"The job was started for {short_revision(job.revision)}, but the checkout is at {short_revision(head)}. "
             "Say what was measured with --revision, and --branch or --pull-request."
         )
     return job.revision
@@ -71,5 +72,7 @@ def _branch(repository: Repository, head: str | None, revision: str | None) -> s
     if not branch:
         raise InputError("The checkout is on no branch (a detached HEAD). Pass --branch or --pull-request.")
     if revision and revision != head and not repository.is_ancestor(revision, head):
-        raise InputError(f"{revision[:12]} is not on the branch that is checked out. Pass --branch or --pull-request.")
+        raise InputError(
+            f"{short_revision(revision)} is not on the branch that is checked out. Pass --branch or --pull-request."
+        )
     return branch

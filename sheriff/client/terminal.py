@@ -2,7 +2,7 @@
 
 import click
 
-from ingest.formats.display import visible
+from ingest.display import visible
 
 
 def say(message: str) -> None:

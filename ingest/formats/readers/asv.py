@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from ingest.display import short_revision, visible
 from ingest.errors import InputError
 from ingest.formats import environment, limits, times, units
-from ingest.formats.display import visible
 from ingest.formats.documents import Fields, Name, Number, Samples, first_number, numbers, typed
 from ingest.formats.readers import Evidence
 from ingest.formats.results import Benchmark, Result, Run
@@ -75,7 +75,7 @@ def read(source: Source, stated_units: dict[str, str] | None = None, machine_tag
         row = typed(cells if isinstance(cells, dict) else {"result": cells}, Row, key)
         values = row.result if isinstance(row.result, list) else [row.result]
         if row.result is None:
-            source.warn(f"{key} failed at {run.revision[:12]}.")
+            source.warn(f"{key} failed at {short_revision(run.revision)}.")
             continue
         if len(axes := row.params or []) > limits.MAX_NESTING or math.prod(map(len, axes)) != len(values):
             source.warn(f"{key} is left out: its {len(values)} values do not match its parameters.")

@@ -4,9 +4,9 @@ import csv
 import re
 from collections.abc import Iterator
 
+from ingest.display import visible
 from ingest.errors import InputError
 from ingest.formats import limits, units
-from ingest.formats.display import visible
 from ingest.formats.readers import Evidence
 from ingest.formats.results import Benchmark, Result, Run
 from ingest.formats.source import Source

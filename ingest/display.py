@@ -1,11 +1,27 @@
-"""Text from a file, made safe to show in a message or a table."""
+"""Text and counts as every command and page shows them."""
 
+import re
 from collections.abc import Collection, Iterable, Mapping
+
+FULL_HASH = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 
 
 def visible(text: str) -> str:
     """Spells out control characters, which a terminal would obey."""
     return text if text.isprintable() else "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def short_revision(revision: str) -> str:
+    """A commit's hash is cut. Any other name stays whole."""
+    return revision[:10] if FULL_HASH.fullmatch(revision) else revision
+
+
+def subject_of(message: str) -> str:
+    return message.partition("\n")[0].rstrip()
 
 
 def padded(cells: Iterable[str], to_right: bool = False) -> list[str]:
@@ -26,8 +42,3 @@ def side_by_side(columns: Iterable[list[str]]) -> str:
 def text_table(columns: Mapping[str, list[str]], numbers: Collection[str]) -> str:
     """The cells by their title, without the columns that are empty."""
     return side_by_side(padded([title, *cells], title in numbers) for title, cells in columns.items() if any(cells))
-
-
-def short_revision(revision: str) -> str:
-    """A commit's hash is cut to 12 digits. Any other name stays whole."""
-    return revision[:12] if len(revision) in (40, 64) else revision
