@@ -124,7 +124,8 @@ def _is_flat(totals: Floats, lengths: Ints, penalty: Floats) -> Flags:
     flat = outer < penalty
     # The bar for an inner |s| is √(penalty · n). Held against a chord of that curve, the worst level is found as the
     # highest rise of a walk, without trying each.
-    for low, high in pairwise((SHORTEST_LEVEL**0.5, 5, np.sqrt(np.maximum(lengths, 36)))):  # Roots of n.
+    roots: list[float | Floats] = [SHORTEST_LEVEL**0.5, 5, np.sqrt(np.maximum(lengths, 36))]  # Of n.
+    for low, high in pairwise(roots):
         slope = np.sqrt(penalty) / (low + high)
         walks = np.stack([sums[flat], -sums[flat]]) - slope[flat, None] * before
         flat[flat] = (walks - np.minimum.accumulate(walks, axis=2)).max(axis=(0, 2)) < (slope * low * high)[flat]
