@@ -19,8 +19,8 @@ lint: .venv/installed-dev
 # For another size or database, run a line by hand: docs/performance.md says how.
 bench: .venv/installed-dev .venv/peers/installed
 	.ci/with-servers $(BIN)/python -m benchmarks.service targets
-	.ci/with-servers $(BIN)/python -m benchmarks.service.comparing
-	.ci/with-servers $(BIN)/python -m benchmarks.graph_page
+	.ci/with-servers $(BIN)/python -m benchmarks.service compare
+	.ci/with-servers $(BIN)/python -m benchmarks.service graph
 	.ci/with-servers $(BIN)/python -m benchmarks.service soak
 	.ci/with-servers $(BIN)/python -m benchmarks.service wide
 	$(BIN)/python -m benchmarks.service wide

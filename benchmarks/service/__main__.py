@@ -1,6 +1,6 @@
 import click
 
-from benchmarks.service import soak, targets, wide
+from benchmarks.service import comparing, graph_page, soak, targets, wide
 from benchmarks.service.rig import running
 
 
@@ -23,6 +23,20 @@ def measure_wide() -> None:
     """Every page, endpoint and command, at two sizes."""
     with running() as rig:
         wide.measure(rig)
+
+
+@main.command(name="compare")
+def measure_comparing() -> None:
+    """Comparisons and checks of 50 to 20,000 series."""
+    with running() as rig:
+        comparing.measure(rig)
+
+
+@main.command(name="graph")
+def measure_graph_page() -> None:
+    """The graph page, in Chromium."""
+    with running() as rig:
+        graph_page.measure(rig)
 
 
 @main.command(name="soak")

@@ -1,4 +1,4 @@
-"""Times comparisons and checks through HTTP and the command line: python -m benchmarks.service.comparing"""
+"""Times comparisons and checks through HTTP and the command line."""
 
 from collections.abc import Callable
 
@@ -6,7 +6,7 @@ import numpy as np
 import psutil
 
 from benchmarks.service import data
-from benchmarks.service.rig import Rig, median_ms, row, running, table
+from benchmarks.service.rig import Rig, median_ms, row, table
 
 PUSHES, TIMES = 100, 11
 
@@ -23,7 +23,7 @@ def cell(rig: Rig, request: Callable[[], object]) -> str:
     return f"{wall:.0f} ms ({1000 * (spent() - before) / TIMES:.0f})"
 
 
-def measure(rig: Rig, series: int) -> None:
+def _measure_size(rig: Rig, series: int) -> None:
     project = f"of{series}"
     client = rig.service.client(project, "upload")
     levels = data.write_history(path := rig.folder / "history.csv", series, PUSHES)
@@ -40,12 +40,7 @@ def measure(rig: Rig, series: int) -> None:
     row(f"{series:,}", *(cell(rig, each) for each in timings))
 
 
-def main() -> None:
-    with running() as rig:
-        table(f"Series, on {rig.database}", "API, all results up to 10,000", "Page", "`sheriff check`")
-        for series in 50, 1000, 3500, 20_000:
-            measure(rig, series)
-
-
-if __name__ == "__main__":
-    main()
+def measure(rig: Rig) -> None:
+    table(f"Series, on {rig.database}", "API, all results up to 10,000", "Page", "`sheriff check`")
+    for series in 50, 1000, 3500, 20_000:
+        _measure_size(rig, series)

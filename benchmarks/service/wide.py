@@ -2,13 +2,16 @@
 
 import json
 import re
+import time
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import chain
 from typing import NamedTuple
 
 from benchmarks.service import data
 from benchmarks.service.rig import Rig, median_ms, row, table, timed
 from benchmarks.service.targets import Pusher, chance
+from sheriff.cli.exits import BAD_INPUT
 
 # Prints the routes under a project, so that a new page is timed without being listed here.
 DISCOVER = """
@@ -22,6 +25,10 @@ def routes(patterns, prefix):
             yield prefix + str(each.pattern)
 print(json.dumps([route for route in routes(get_resolver().url_patterns, "/") if "<slug:project>" in route]))
 """
+
+RELEASES_OWED = "print(Release.objects.exclude(checked__isnull=False, commits_checksum__isnull=False).count())"
+
+Timings = Iterator[tuple[str, float]]  # What was done, and its milliseconds.
 
 
 class Shape(NamedTuple):
@@ -43,7 +50,8 @@ def measure(rig: Rig) -> None:
     routes = json.loads(rig.evaluate(DISCOVER))
     figures: dict[str, list[str]] = {}
     for number, shape in enumerate(shape for pair in SHAPES.values() for shape in pair):
-        for work, milliseconds in _time_all(rig, f"shape{number}", shape, routes):
+        trial = Trial(rig, f"shape{number}", shape)
+        for work, milliseconds in chain(trial.results(), trial.desk(), trial.reads(routes), trial.verdicts()):
             figures.setdefault(work, [""] * 2 * len(SHAPES))[number] = f"{milliseconds:,.0f}"
     print(f"\n{rig.database}, in milliseconds")
     table("Work", *(heading for name in SHAPES for heading in (name, "× 10")))
@@ -51,41 +59,82 @@ def measure(rig: Rig) -> None:
         row(work, *cells)
 
 
-def _time_all(rig: Rig, project: str, shape: Shape, routes: list[str]) -> Iterator[tuple[str, float]]:
-    pusher = Pusher(rig, project)
-    client = pusher.client
-    client.post("branches/", json={"name": "release/*"}).raise_for_status()
+class Trial:
+    """One project. Each stage leaves what the next needs."""
 
-    def until_analysed(request: Callable[[], object]) -> float:
-        return 1000 * (timed(request) + timed(lambda: rig.settle(client)))
+    def __init__(self, rig: Rig, project: str, shape: Shape) -> None:
+        self.rig, self.project, self.shape = rig, project, shape
+        self.pusher = Pusher(rig, project)
+        self.client = self.pusher.client
+        self.ids: dict[str, int] = {}  # By the word before them in a route.
 
-    yield "`sheriff import`", 1000 * pusher.load(*shape)[0]
-    yield "`sheriff export`", 1000 * timed(lambda: rig.service.run("export", "--project", project))
-    yield "Upload of all series", 1000 * pusher.timings([data.results(pusher.levels, chance) for _ in range(3)])[0]
-    yield "The same, analysed", until_analysed(lambda: pusher.push(data.results(pusher.levels, chance)))
-    for lateness, push in (("30 pushes late", shape.pushes - 30), ("half the history late", shape.pushes // 2)):
-        late = {"branch": "main", "revision": data.revision(push)}
-        send = partial(client.post, "results/", params=late, content=data.results(pusher.levels[:50], chance))
-        yield f"50 results {lateness}, analysed", until_analysed(send)
-    slower = [data.results(pusher.levels * 1.3, chance) for _ in range(6)]
-    yield "Six pushes that slow all series, analysed", until_analysed(lambda: [pusher.push(each) for each in slower])
+    def until_analysed(self, request: Callable[[], object]) -> float:
+        return 1000 * (timed(request) + timed(lambda: self.rig.settle(self.client)))
 
-    flood = max(client.get("summaries/?branch=main").json()["results"], key=lambda each: each["regressions"])
-    alert = client.get("alerts/", params={"summary": flood["id"], "limit": 1}).json()["results"][0]
-    run = client.get(f"series/{alert['series']}/points/?limit=1").json()["results"][0]["run"]
-    ids = {"summaries": flood["id"], "alerts": alert["id"], "series": alert["series"], "points": run}
-    query = {
-        "graph/": f"series={alert['series']}&days=all",
-        "compare/": f"base={data.revision(shape.pushes - 2)}&new={data.revision(shape.pushes - 1)}",
-        "revisions/": "branch=main",
-    }
-    for route in routes:
-        path = re.sub(r"(\w+)/<id:\w+>", lambda found: f"{found[1]}/{ids.get(found[1], '<>')}", route)
-        path = path.replace("<slug:project>", project)
-        url = f"{path}?{next((text for part, text in query.items() if part in path), '')}"
-        if "<" not in path and rig.browser.get(url).status_code == 200:
-            label = re.sub(r"<id:\w+>", "N", route.replace("/v1/projects", "").replace("/<slug:project>", ""))
-            yield f"`{label}`", median_ms(lambda url=url: rig.browser.get(url), 3)
-    yield "Search in the inbox", median_ms(lambda: rig.browser.get(f"/p/{project}/?q=case-7"), 3)
-    verdict = {"status": "acknowledged"}
-    yield "Acknowledge the flood", 1000 * timed(lambda: client.patch(f"summaries/{flood['id']}/", json=verdict))
+    def command(self, name: str, *arguments: object) -> tuple[str, float]:
+        start = time.perf_counter()
+        done = self.rig.service.run(name, *arguments, "--project", self.project, check=False)
+        assert done.stdout and done.returncode != BAD_INPUT, done.stderr  # A check may fail or be unable to tell.
+        return f"`sheriff {name}`", 1000 * (time.perf_counter() - start)
+
+    def post(self, work: str, path: str, body: object) -> tuple[str, float]:
+        start = time.perf_counter()
+        answer = self.client.post(path, json=body).raise_for_status().json()
+        if "id" in answer:
+            self.ids[path.split("/")[0]] = answer["id"]
+        return work, 1000 * (time.perf_counter() - start)
+
+    def results(self) -> Timings:
+        pusher, pushes = self.pusher, self.shape.pushes
+        self.client.post("branches/", json={"name": "release/*"}).raise_for_status()
+        yield "`sheriff import`", 1000 * pusher.load(*self.shape)[0]
+        yield self.command("export")
+        yield "Upload of all series", 1000 * pusher.timings([data.results(pusher.levels, chance) for _ in range(3)])[0]
+        yield "The same, analysed", self.until_analysed(partial(pusher.push, data.results(pusher.levels, chance)))
+        for lateness, push in (("30 pushes late", pushes - 30), ("half the history late", pushes // 2)):
+            late = {"branch": "main", "revision": data.revision(push)}
+            send = partial(self.client.post, "results/", params=late, content=data.results(pusher.levels[:50], chance))
+            yield f"50 results {lateness}, analysed", self.until_analysed(send)
+        (file := self.rig.folder / "results.json").write_bytes(data.results(pusher.levels, chance))
+        pull = ("--pull-request", 1, "--revision", "change", "--parent", data.revision(pushes - 1))
+        yield self.command("upload", file, *pull, "--repo", self.rig.folder)
+        yield self.command("check", "--revision", "change")
+        self.ids["pulls"] = 1
+        slower = [data.results(pusher.levels * 1.3, chance) for _ in range(6)]
+        yield "Six pushes that slow all series, analysed", self.until_analysed(lambda: list(map(pusher.push, slower)))
+
+    def desk(self) -> Timings:
+        client, pushes = self.client, self.shape.pushes
+        summaries = sorted(client.get("summaries/?branch=main").json()["results"], key=lambda each: each["regressions"])
+        alert = client.get("alerts/", params={"summary": summaries[-1]["id"], "limit": 1}).json()["results"][0]
+        run = client.get(f"series/{alert['series']}/points/?limit=1").json()["results"][0]["run"]
+        self.ids |= {"summaries": alert["summary"], "alerts": alert["id"], "series": alert["series"], "points": run}
+        yield self.post("Plan a push", "plan/", {"branch": "main", "revision": data.revision(pushes + 9)})
+        yield self.post("File a bug", "bugs/", {"ids": [summaries[0]["id"]]})
+        for name, push in ("1", pushes // 2), ("2", pushes - 1):
+            release = {"name": name, "branch": "main", "revision": data.revision(push)}
+            yield self.post("Cut a release", "releases/", release)
+        self.ids["plans"] = client.get("plans/").json()["results"][0]["id"]
+        while self.rig.evaluate(RELEASES_OWED) != "0":
+            time.sleep(1)
+
+    def reads(self, routes: list[str]) -> Timings:
+        browser, pushes = self.rig.browser, self.shape.pushes
+        query = {
+            "graph/": f"series={self.ids['series']}&days=all",
+            "compare/": f"base={data.revision(pushes - 2)}&new={data.revision(pushes - 1)}",
+            "revisions/": "branch=main",
+        }
+        for route in routes:
+            path = re.sub(r"(\w+)/<id:\w+>", lambda found: f"{found[1]}/{self.ids.get(found[1], '<>')}", route)
+            path = path.replace("<slug:project>", self.project)
+            url = f"{path}?{next((text for part, text in query.items() if part in path), '')}"
+            if "<" not in path and browser.get(url).status_code == 200:
+                label = re.sub(r"<id:\w+>", "N", route.replace("/v1/projects", "").replace("/<slug:project>", ""))
+                yield f"`{label}`", median_ms(partial(browser.get, url), 3)
+        yield "Search in the inbox", median_ms(partial(browser.get, f"/p/{self.project}/?q=case-7"), 3)
+
+    def verdicts(self) -> Timings:
+        judge = partial(self.client.patch, f"summaries/{self.ids['summaries']}/")
+        yield "Acknowledge the flood", 1000 * timed(partial(judge, json={"status": "acknowledged"}))
+        yield "Mark the flood as infra", 1000 * timed(partial(judge, json={"status": "infra"}))

@@ -1,24 +1,18 @@
-"""Times the graph of seven series over a year: on the server, until it is drawn, and while it is panned.
-
-python -m benchmarks.graph_page [COMMITS...]
-"""
+"""Times the graph of seven series over a year: on the server, until it is drawn, and while it is panned."""
 
 import random
 import shutil
-import sys
-import tempfile
 import time
 from datetime import UTC, datetime, timedelta
-from pathlib import Path
 from statistics import median
 
 from playwright.sync_api import Page, sync_playwright
 
+from benchmarks.service.rig import Rig, row, table
 from tests.browser.conftest import QUIET
-from tests.support.service import Service, own_database
 
 SERIES = 7
-PASSWORD = "only for this benchmark"
+SIZES = (3_650, 10_000)  # Commits in the year.
 PAN = """async () => {
   const chart = document.getElementById("chart"), gaps = [];
   for (let count = 0, last = performance.now(); count < 60; count++) {
@@ -60,11 +54,11 @@ def drawn_ms(page: Page, url: str) -> float:
     return float(page.locator("#graph[data-drawn]").get_attribute("data-drawn") or "nan")
 
 
-def measure(service: Service, page: Page, folder: Path, commits: int) -> None:
-    project = f"year-{commits}"
+def _figures(rig: Rig, page: Page, commits: int) -> dict[str, float]:
+    service, project = rig.service, f"year-{commits}"
     client = service.client(project)
-    (folder / "history.csv").write_text(history(commits))
-    service.run("import", folder / "history.csv", "--project", project)
+    (path := rig.folder / "history.csv").write_text(history(commits))
+    rig.load(project, path)
     service.settle(client)
     query = "".join(f"series={each['id']}&" for each in client.get("series/").json()["results"])
     pages, api = f"{service.url}/p/{project}/", f"{service.url}/api/v1/projects/{project}/"
@@ -85,7 +79,7 @@ def measure(service: Service, page: Page, folder: Path, commits: int) -> None:
     time.sleep(0.5)
     before_panning = cpu_ms()
     frames = sorted(page.evaluate(PAN))
-    figures = {
+    return {
         "drawn, first visit": first,
         "drawn, later visits": median(later),
         "drawn, CPU time": drawing_cpu,
@@ -98,28 +92,15 @@ def measure(service: Service, page: Page, folder: Path, commits: int) -> None:
         "server: points of 14 days": server_ms(page, f"{api}graph/?{query}days=14"),
         "server: series list": server_ms(page, f"{pages}series/"),
     }
-    print(f"{SERIES} series, {commits:,} commits")
-    for name, milliseconds in figures.items():
-        print(f"  {name:40}{milliseconds:6.0f} ms")
 
 
-def main(sizes: list[int]) -> None:
-    with tempfile.TemporaryDirectory() as folder, own_database() as environment, sync_playwright() as playwright:
-        service = Service(Path(folder) / "data", **environment).start()
-        try:
-            browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
-            page = browser.new_page(viewport={"width": 1366, "height": 850})
-            page.goto(service.printed(r"http://\S+/accounts/setup/\S+"))
-            page.fill("[name=username]", "admin")
-            for field in page.locator("[type=password]").all():
-                field.fill(PASSWORD)
-            with page.expect_navigation():
-                page.keyboard.press("Enter")
-            for commits in sizes:
-                measure(service, page, Path(folder), commits)
-        finally:
-            service.stop()
-
-
-if __name__ == "__main__":
-    main([int(each) for each in sys.argv[1:]] or [3_650, 10_000])
+def measure(rig: Rig) -> None:
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
+        page = browser.new_page(viewport={"width": 1366, "height": 850})
+        session = {"name": "sessionid", "value": rig.browser.cookies["sessionid"], "url": rig.service.url}
+        page.context.add_cookies([session])
+        columns = [_figures(rig, page, commits) for commits in SIZES]
+    table(f"{SERIES} series on {rig.database}, in ms", *(f"{commits:,} commits" for commits in SIZES))
+    for name in columns[0]:
+        row(name, *(f"{column[name]:.0f}" for column in columns))
