@@ -14,6 +14,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from abtests.execution.fence import is_hidden
 from ingest.display import FULL_HASH
 from ingest.git import GitError, Repository
 
@@ -68,7 +69,8 @@ class Checkouts:
 
     def _check_out(self, revision: str, tree: Path) -> None:
         source = self._repository_with(revision)
-        Repository(tree.parent).run("clone", "--shared", "--no-checkout", "--origin=origin", "--", source.path, tree)
+        objects = "--local" if self._is_local and is_hidden(source.path) else "--shared"  # Hidden ones cannot be lent.
+        Repository(tree.parent).run("clone", objects, "--no-checkout", "--origin=origin", "--", source.path, tree)
         checkout = Repository(tree)
         if not checkout.find(revision):  # Git copies a shallow repository, and then only its branches and tags.
             fetch(checkout, "--update-shallow", "origin", revision)

@@ -2,32 +2,49 @@
 
 import os
 import subprocess
+import sys
 import tempfile
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
 HIDDEN_FOLDER = "SHERIFF_HIDDEN_FOLDER"  # A process that has this variable fences every command that it runs.
-# The shell stands in the folder while an empty one is mounted over it, and so can still bring two of its parts back.
+OWN_FOLDER = Path(__file__).parent  # It has the code that runs inside an arm.
+# The shell stands in the folder while an empty one is mounted over it, and so can still bring some of its parts back.
 # In the second user namespace those mounts cannot be undone. Neither can look into outside processes through /proc.
 SCRIPT = """set -e
 hidden=$1 back=$PWD; shift
 cd "$hidden"
 mkdir -p checkouts environments
 mount --no-mtab --types tmpfs tmpfs "$hidden"
-for part in checkouts environments; do
-    mkdir "$hidden/$part"
-    mount --no-mtab --no-canonicalize --rbind "$part" "$hidden/$part"
+while [ "$1" != -- ]; do
+    mkdir -p "$hidden/$1"
+    mount --no-mtab --no-canonicalize --rbind "./$1" "$hidden/$1"
+    shift
 done
+shift
 cd "$back"
 exec unshare "$@"
 """
 
 
 def fenced(command: Sequence[str | Path], hidden: str | Path) -> list[str | Path]:
-    """The command, which keeps its process, user and group, and sees only checkouts and environments in `hidden`."""
+    """The command, which keeps its process, user and group, and sees only what it needs in `hidden`."""
     as_ourselves = [f"--map-user={os.getuid()}", f"--map-group={os.getgid()}", "--"]
-    return ["unshare", "--map-root-user", "--mount", "sh", "-c", SCRIPT, "sh", hidden, *as_ourselves, *command]
+    arguments = [hidden, *_needed_parts(Path(hidden)), "--", *as_ourselves, *command]
+    return ["unshare", "--map-root-user", "--mount", "sh", "-c", SCRIPT, "sh", *arguments]
+
+
+def _needed_parts(hidden: Path) -> list[str]:
+    """Python and the temporary folder may be kept there too. Without ours, PATH would quietly give another Python."""
+    needed = {Path(each).resolve() for each in (sys.prefix, sys.base_prefix, tempfile.gettempdir(), OWN_FOLDER)}
+    inside = sorted(str(path.relative_to(hidden)) for path in needed if hidden in path.parents)
+    return ["checkouts", "environments", *inside]
+
+
+def is_hidden(path: Path) -> bool:
+    """Whether it is in the folder that this process hides from its commands."""
+    return bool(hidden := os.environ.get(HIDDEN_FOLDER, "")) and path.is_relative_to(hidden)
 
 
 def why_unfenced() -> str:

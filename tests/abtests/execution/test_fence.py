@@ -2,8 +2,10 @@ import os
 
 import pytest
 
+from abtests.execution.checkouts import Checkouts
 from abtests.execution.fence import HIDDEN_FOLDER, why_unfenced
 from abtests.execution.processes import run_command
+from ingest.git import Repository
 
 
 @pytest.fixture
@@ -44,3 +46,26 @@ def test_a_command_is_otherwise_as_it_was(run, tmp_path):
 def test_it_can_be_turned_off(monkeypatch):
     monkeypatch.setenv("SHERIFF_FENCE", "Off")
     assert why_unfenced() == "SHERIFF_FENCE is off"
+
+
+def test_python_and_temporary_files_may_be_kept_in_the_data_folder(run, tmp_path, monkeypatch):
+    data = tmp_path / "the data"
+    for part in ("tools/my venv", "tmp"):
+        (data / part).mkdir(parents=True)
+    (data / "tools/my venv/python").write_text("ours")
+    (data / "tools/other").touch()
+    monkeypatch.setattr("sys.prefix", str(data / "tools/my venv"))
+    monkeypatch.setattr("tempfile.tempdir", str(data / "tmp"))
+    outcome = run('cat "$D/tools/my venv/python" > "$D/tmp/results"; ls "$D" "$D/tools"')
+    assert (data / "tmp/results").read_text() == "ours"
+    assert b"secret-key" not in outcome.stdout and b"other" not in outcome.stdout
+
+
+def test_git_works_in_a_checkout_of_a_repository_in_the_data_folder(run, tmp_path):
+    data = tmp_path / "the data"
+    (data / "repository").mkdir()
+    repository = Repository(data / "repository")
+    repository.run("init")
+    repository.run("-c", "user.name=A", "-c", "user.email=a@example.org", "commit", "--allow-empty", "-m", "First")
+    tree = Checkouts(str(repository.path), data / "checkouts").built(repository.resolve("HEAD"), "", lambda _: None)
+    assert run_command(["git", "log", "--format=%s"], cwd=tree).log == "First\n"
