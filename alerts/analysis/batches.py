@@ -58,4 +58,6 @@ def analyse(claim: Claim) -> None:
         stretches = [stretch for stretch in stretches if stretch.series.id in still_ours]
         reconcile(lineage, stretches, findings)
         store_profiles(lineage, stretches)
+        if branch.upstream_id:  # Its results can clear a release of a regression, though no summary changes.
+            branch.releases.exclude(checked=None).update(checked=None)
         pending.owe_heirs(branch, min(claim.from_indexes.values()), [stretch.series.key for stretch in stretches])

@@ -18,7 +18,7 @@ class Release(models.Model):
     # What its meta-bug was last given. By summary id, the other fields of a Regression, which start with its state.
     regressions = models.JSONField(default=dict)
     commits_checksum = models.BigIntegerField(null=True)  # Of the commits that it had then. Null during a check.
-    checked = models.DateTimeField(null=True)  # Null once a summary has changed since.
+    checked = models.DateTimeField(null=True)  # Null once a summary, or its own branch's results, changed since.
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "name"], name="one_release_per_name")]

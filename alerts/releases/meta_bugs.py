@@ -29,11 +29,12 @@ def review(project: Project, but: Release | None = None) -> None:
 
 def update_owed() -> None:
     is_owed = Q(checked=None) | Q(checked__lt=timezone.now() - LOOK_AGAIN, bug__resolution="")
-    for id in Release.objects.filter(is_owed).order_by("-id").values_list("id", flat=True):
+    for owed in Release.objects.filter(is_owed).order_by("-id").select_related("project").only("project"):
         # A change from here on clears `checked` again. One that a kill interrupts is redone a minute later.
         lease = timezone.now() - LOOK_AGAIN + timedelta(minutes=1)
-        Release.objects.filter(id=id).update(checked=lease, commits_checksum=None)
-        if release := Release.objects.filter(id=id).first():
+        with owed.project.locked():  # Waits for a change that is under way, which the check would not see.
+            Release.objects.filter(id=owed.id).update(checked=lease, commits_checksum=None)
+        if release := Release.objects.filter(id=owed.id).first():
             update_meta_bug(release, lease)
 
 

@@ -1,5 +1,11 @@
-import pytest
+from concurrent.futures import ThreadPoolExecutor, wait
 
+import pytest
+from django.db import connections
+
+from alerts.models import Release
+from alerts.releases.meta_bugs import update_owed
+from alerts.triage.statuses import set_summary_status
 from tests.support.desk import file_bug
 from tests.support.team import levels
 
@@ -237,3 +243,31 @@ def test_a_release_shows_what_was_stored_only_while_nothing_has_changed(team, la
     with monkeypatch.context() as patch:
         patch.setattr("alerts.releases.regressions.find_regressions", lambda ancestry: [])
         assert states(team, release) == {}
+
+
+def test_results_that_come_after_their_commits_settle_a_range_across_the_cut(team):
+    team.history([*levels((20, 100)), *[None] * 10, *levels((20, 120))])
+    release = cut(team, "1.0", "c25")
+    team.call("post", "revisions/", [{"branch": "release/1.0", "revision": "r1", "parent": "c25"}])
+    Release.objects.update(checked=None)
+    update_owed()
+    assert states(team, release) == {"c31": "open"}
+    for value in levels((8, 100)):
+        team.upload(value, "r1", branch="release/1.0")
+    assert states(team, release) == {}
+
+
+@pytest.mark.servers
+@pytest.mark.django_db(transaction=True)
+def test_a_check_that_starts_during_a_change_does_not_store_the_old_state(team, project):
+    team.history(levels((20, 100), (20, 120)))
+    release = cut(team, "1.0", "c30")
+    Release.objects.update(checked=None)
+    with ThreadPoolExecutor(1) as pool:
+        with project.locked():
+            set_summary_status(project, "ann", [project.summaries.get().id], "wontfix")
+            check = pool.submit(update_owed)
+            wait([check], timeout=0.5)
+        check.result()
+        pool.submit(connections.close_all).result()
+    assert states(team, release) == {"c21": "accepted"}
