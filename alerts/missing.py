@@ -5,7 +5,10 @@ from typing import NamedTuple
 
 from django.db.models import QuerySet
 
+from alerts.analysis.ties import retie
 from alerts.log import log
+from alerts.releases.meta_bugs import review
+from alerts.summaries import refresh
 from ingest.display import counted
 from ingest.lineage import OFF_BRANCH, load_lineage
 from ingest.models import Branch, Project, Revision, Series
@@ -71,5 +74,9 @@ def declare_rename(project: Project, actor: str, old: str, new: str) -> int:
     """Returns how many series had the old name."""
     with project.locked():
         count = rename(project, old, new)
+        # The analysis ties only alerts that it changes, and one name's may now recover or explain the other's.
+        joined = Series.objects.filter(branch__project=project, name=new).values_list("id", flat=True)
+        refresh(project, retie(project, list(joined)))
+        review(project)
         log(project, actor, f"declared that {old} is now {new}")
     return count

@@ -61,3 +61,9 @@ def test_a_run_that_reported_both_names_keeps_both_values(team):
     team.upload({"old": 1, "new": 1}, "c1")
     team.call("post", "renames/", {"old": "old", "new": "new"})
     assert team.points("new") == [("c1", 1), ("c1", 1)]
+
+
+def test_a_rename_ties_a_regression_to_its_recovery_under_the_new_name(team):
+    team.history({"old": levels((60, 100), (200, 120)), "new": [None] * 260 + levels((200, 120), (60, 100), seed=1)})
+    team.call("post", "renames/", {"old": "old", "new": "new"})
+    assert [summary["recovered"] for summary in team.summaries() if summary["regressions"]] == [True]
