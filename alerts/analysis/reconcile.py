@@ -10,7 +10,7 @@ from alerts.analysis.stretches import Stretch
 from alerts.analysis.ties import retie
 from alerts.detection import Span, match
 from alerts.log import log_by_machine
-from alerts.models import Alert, Standing
+from alerts.models import Alert, AlertStatus, Standing
 from alerts.summaries import refresh
 from ingest import bulk
 from ingest.display import counted
@@ -41,6 +41,8 @@ def reconcile(lineage: Lineage, stretches: Sequence[Stretch], findings: Mapping[
     regrouped = regroup(lineage, new, {alert.summary_id for alert in moved})
     changed = [*new, *(alert for alert in stored if alert.id in edited)]
     affected = regrouped | {alert.summary_id for alert in changed}
+    reassigned = (alert for alert in changed if alert.status == AlertStatus.REASSIGNED)
+    affected |= {alert.related_summary_id for alert in reassigned if alert.related_summary_id}
     affected |= retie(lineage.branch.project, {alert.series_id for alert in changed})
     _log_departures(lineage, [alert for alert in moved if "standing" in edited[alert.id]])
     suspect_machines(lineage.branch, regrouped)

@@ -161,3 +161,12 @@ def test_an_alert_raised_by_hand_stays_though_the_detector_disagrees(team):
     team.call("post", "alerts/", wish, expect=400)
     undo_last(team)
     assert team.alerts() == team.summaries() == []
+
+
+def test_a_summary_follows_the_size_of_an_alert_reassigned_to_it(team):
+    team.history({"a": levels((20, 100), (18, 110)), "b": levels((30, 100), (8, 120))})
+    small, large = sorted(team.alerts(), key=lambda alert: alert["percent"])
+    judge(team, large, "reassigned", related_summary=small["summary"])
+    team.history({"b": levels((20, 120.3))}, first=39)
+    [refined] = [alert for alert in team.alerts() if alert["id"] == large["id"]]
+    assert summary(team, small)["size"] == refined["percent"] != large["percent"]
