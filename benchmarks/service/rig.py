@@ -8,12 +8,13 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
 import httpx
 import psutil
+import psycopg2
 
 from tests.support.service import Service, own_database
 
@@ -35,6 +36,13 @@ class Rig:
         """Runs Python beside the service, with its models at hand."""
         command = [sys.executable, "manage.py", "shell", "-v0", "-c", code]
         return subprocess.check_output(command, env=self.service.environment, text=True).strip()
+
+    def query(self, sql: str) -> Any:
+        """The first value that PostgreSQL answers, if any."""
+        with closing(psycopg2.connect(self.service.environment["DATABASE_URL"])) as database:
+            database.autocommit = True
+            (cursor := database.cursor()).execute(sql)
+            return cursor.description and cursor.fetchone()[0]
 
     def settle(self, client: httpx.Client, pause: float = 0.02) -> None:
         while client.get(f"{self.service.url}/api/v1/status/").json()["pending"]:

@@ -62,12 +62,7 @@ def soak(rig: Rig, clients: int, seconds: int) -> None:
         0,
         rig.evaluate(f"print({live}.count() - {live}.values('series', 'revision').distinct().count())"),
     )
-    deadlocks = "c.execute('SELECT deadlocks FROM pg_stat_database WHERE datname = current_database()')"
-    row(
-        "Deadlocks",
-        0,
-        rig.evaluate(f"from django.db import connection; c = connection.cursor(); {deadlocks}; print(c.fetchone()[0])"),
-    )
+    row("Deadlocks", 0, rig.query("SELECT deadlocks FROM pg_stat_database WHERE datname = current_database()"))
     row("Seconds of analysis left at the end", "", f"{drained:.1f}")
 
 

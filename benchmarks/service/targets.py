@@ -72,6 +72,9 @@ def measure(rig: Rig, series: int, pushes: int) -> None:
     big = Pusher(rig, "big")
     seconds, megabytes = big.load(series, pushes, steps=5)
     alerts = int(rig.evaluate("print(Alert.objects.count())"))
+    if rig.database == "PostgreSQL":  # Else it would tidy up after the import in the middle of other timings.
+        rig.query("VACUUM ANALYZE")
+        rig.query("CHECKPOINT")
     print(f"\n{rig.database}, with {series:,} series, {series * pushes:,} points and {alerts:,} alerts loaded")
     table("Work", "Measured", "Floor")
     row(
@@ -80,17 +83,10 @@ def measure(rig: Rig, series: int, pushes: int) -> None:
         bare_copy(rig, 50_000),
     )
     if rig.database == "PostgreSQL":
-        size = "c.execute(\"SELECT pg_total_relation_size('ingest_point')\"); print(c.fetchone()[0])"
-        row(
-            "Bytes per point, with its index",
-            round(
-                int(rig.evaluate(f"from django.db import connection; c = connection.cursor(); {size}"))
-                / (series * pushes)
-            ),
-            "",
-        )
+        size = rig.query("SELECT pg_total_relation_size('ingest_point')")
+        row("Bytes per point, with its index", round(size / (series * pushes)), "")
 
-    stored, _ = big.timings([data.talos_job(chance) for _ in range(60)])
+    stored, _ = big.timings([data.talos_job(chance) for _ in range(200)])
     row("Upload of 51 results with 500 samples", f"{1000 * stored:.1f} ms", f"{empty()}; {bare_copy(rig, 51)}")
     count = min(series, 10_000)
     stored, _ = big.timings([data.results(big.levels[:count], chance) for _ in range(5)])
