@@ -10,8 +10,11 @@ import time
 from django.urls import get_resolver
 
 HAS_GLIBC = platform.libc_ver()[0] == "glibc"
-M_ARENA_MAX = -8  # From malloc.h.
-SECONDS_BETWEEN_TRIMS = 10
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_ARENA_MAX = -1, -3, -8  # From malloc.h.
+# Threads share one heap, and a busy process keeps what it has freed rather than ask the kernel for it again.
+HEAP_OPTIONS = {M_ARENA_MAX: 1, M_TRIM_THRESHOLD: 256 << 20, M_MMAP_THRESHOLD: 32 << 20}
+REST_SECONDS = 5
+BUSY_SHARE = 0.05  # Of one core. The timer's wake-ups take less.
 
 
 def share_with_children() -> None:
@@ -21,14 +24,22 @@ def share_with_children() -> None:
     gc.set_threshold(20_000)  # At the default of 700, collecting takes a third of a request for 20,000 series.
     os.environ["CELERY_SKIP_CHECKS"] = "1"  # Django's checks would touch most of it.
     if HAS_GLIBC:
-        ctypes.CDLL(None).mallopt(M_ARENA_MAX, 1)
+        for option, value in HEAP_OPTIONS.items():
+            ctypes.CDLL(None).mallopt(option, value)
 
 
-def keep_returning_free_memory() -> None:
-    def trim() -> None:
-        while True:
-            time.sleep(SECONDS_BETWEEN_TRIMS)
-            ctypes.CDLL(None).malloc_trim(0)
-
+def shrink_whenever_idle() -> None:
     if HAS_GLIBC:
-        threading.Thread(target=trim, daemon=True).start()
+        threading.Thread(target=_shrink_after_work, daemon=True).start()
+
+
+def _shrink_after_work() -> None:
+    has_worked = False
+    while True:
+        start = time.process_time()
+        time.sleep(REST_SECONDS)
+        is_busy = time.process_time() - start > BUSY_SHARE * REST_SECONDS
+        if has_worked and not is_busy:
+            gc.collect()
+            ctypes.CDLL(None).malloc_trim(0)
+        has_worked = is_busy

@@ -66,7 +66,7 @@ class WebServer(BaseApplication):
 
         for handler in logging.getLogger("gunicorn.error").handlers:  # It logs the path of a request that fails.
             handler.setFormatter(WithoutSecrets())
-        memory.keep_returning_free_memory()
+        memory.shrink_whenever_idle()
         return application
 
 
@@ -76,7 +76,7 @@ def _run_web_server(listener: socket.socket) -> None:
 
 def _run_worker() -> None:
     warnings.simplefilter("ignore", SecurityWarning)  # Whoever starts Sheriff as root, as in a container, knows.
-    memory.keep_returning_free_memory()
+    memory.shrink_whenever_idle()
     current_app.Worker(quiet=True, without_mingle=True, without_gossip=True, without_heartbeat=True).start()
 
 

@@ -12,7 +12,7 @@ import psycopg2
 
 from benchmarks.service import data
 from benchmarks.service.rig import Rig, median_ms, row, table, timed
-from sheriff.memory import SECONDS_BETWEEN_TRIMS
+from sheriff.memory import REST_SECONDS
 
 chance = np.random.default_rng(1)
 
@@ -107,7 +107,7 @@ def measure(rig: Rig, series: int, pushes: int) -> None:
     points = f"series/{single.client.get('series/').json()['results'][0]['id']}/points/"
     row("Points of a 10,000-point series", f"{median_ms(lambda: single.client.get(points)):.0f} ms", empty())
     row("From a small upload to its alert in the inbox", f"{time_to_alert(rig):.2f} s", "")
-    time.sleep(SECONDS_BETWEEN_TRIMS + 1)
+    time.sleep(2 * REST_SECONDS + 1)
     row("Memory of Sheriff's processes, idle", f"{idle:.0f} MB at the start, {rig.memory():.0f} MB after all this", "")
 
 
