@@ -30,15 +30,28 @@ class AnyOf(models.Lookup):
     lookup_name = "any"
     prepare_rhs = False
 
-    def as_postgresql(self, compiler: Any, connection: Any) -> tuple[str, list[Any]]:
+    def as_sql(self, compiler: Any, connection: Any) -> Any:
         column, params = self.process_lhs(compiler, connection)
-        values = list(self.rhs)
-        are_numbers = not values or not isinstance(values[0], str)
-        return f"{column} = ANY(%s)", [*params, "{" + ",".join(map(str, values)) + "}" if are_numbers else values]
+        return is_any(column), [*params, as_array(self.rhs)]
 
-    def as_sqlite(self, compiler: Any, connection: Any) -> tuple[str, list[Any]]:
-        column, params = self.process_lhs(compiler, connection)
-        return f"{column} IN (SELECT value FROM json_each(%s))", [*params, json.dumps(list(self.rhs))]
+
+def is_any(column: str) -> str:
+    """SQL that takes one parameter, made by `as_array`."""
+    return f"{column} = ANY(%s)" if on_postgresql() else f"{column} IN (SELECT value FROM json_each(%s))"
+
+
+def as_array(values: Iterable[Any]) -> Any:
+    values = list(values)
+    if not on_postgresql():
+        return json.dumps(values)
+    return values if values and isinstance(values[0], str) else "{" + ",".join(map(str, values)) + "}"
+
+
+def fetch(sql: str, *params: Any) -> list[tuple[Any, ...]]:
+    """For the lookups that every upload makes: the ORM takes longer to build each than the database to answer it."""
+    with connection.cursor() as cursor:
+        cursor.execute(sql, params)
+        return cursor.fetchall()
 
 
 def insert(model: type[models.Model], count: int, /, **columns: Any) -> None:

@@ -38,7 +38,8 @@ def record_commits(branch: Branch, commits: Iterable[Commit], overwrite: bool = 
     """
     described = _describe(commits)
     project = branch.project
-    revisions = {revision.name: revision for revision in project.revisions.filter(name__any=described)}
+    sql = f"SELECT * FROM ingest_revision WHERE project_id = %s AND {bulk.is_any('name')}"
+    revisions = {each.name: each for each in Revision.objects.raw(sql, [project.id, bulk.as_array(described)])}
     reordered = _amend_all(branch, revisions.values(), described, overwrite)
     common = {"project_id": project.id, "received": timezone.now()}
     new = {name: Revision(name=name, **known, **common) for name, known in described.items() if name not in revisions}
@@ -46,8 +47,10 @@ def record_commits(branch: Branch, commits: Iterable[Commit], overwrite: bool = 
     if reordered:
         for holder in project.branches.filter(positions__revision__any=reordered).distinct():
             reorder(branch if holder == branch else holder)
-    placed_before = branch.positions.filter(revision__any=[revision.id for revision in revisions.values()])
-    indexes = dict(placed_before.values_list("revision_id", "index")) if revisions else {}
+    known_ids = [revision.id for revision in revisions.values()]
+    indexes = (
+        dict(branch.positions.filter(revision__any=known_ids).values_list("revision_id", "index")) if known_ids else {}
+    )
     revisions |= new
     unsettled = {revision.id for revision in revisions.values() if revision.id not in indexes}.union(reordered)
     indexes = place(branch, [revisions[name] for name in described], indexes)

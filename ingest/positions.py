@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from django.db.models import F, Q
+from django.db.models import F
 
 from ingest import bulk
 from ingest.errors import InputError
@@ -71,8 +71,14 @@ def _extend(branch: Branch, new: list[Revision]) -> bool:
         return False
     # They must fill no gap and start no fork. A child of the last commit exists only if a head was named.
     parents = [revision.first_parent for revision in new if revision.first_parent]
-    related = Q(first_parent__any=names + parents) | (Q(name__any=gaps) if gaps else Q())
-    return not Revision.objects.filter(related, positions__branch=branch.id).exists()
+    holders = bulk.fetch(  # Not a join, for which both planners would read the whole branch.
+        f"""
+        SELECT (SELECT branch_id FROM ingest_position WHERE revision_id = ingest_revision.id AND branch_id = %s)
+        FROM ingest_revision WHERE {bulk.is_any("first_parent")} OR {bulk.is_any("name")}
+        """,
+        *(branch.id, bulk.as_array(names + parents), bulk.as_array(gaps)),
+    )
+    return (branch.id,) not in holders
 
 
 def _append(branch: Branch, new: list[Revision]) -> dict[int, int]:

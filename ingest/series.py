@@ -38,7 +38,7 @@ def resolve_series(
     branch: Branch, benchmarks: Sequence[Benchmark], suites: Sequence[str], warnings: list[str], redescribe: bool
 ) -> list[Stored]:
     """The series of each benchmark. Only with `redescribe` do known series take the benchmarks' settings."""
-    if renames := dict(branch.project.renames.values_list("old", "new")):
+    if renames := dict(bulk.fetch('SELECT "old", "new" FROM ingest_rename WHERE project_id = %s', branch.project_id)):
         benchmarks = [
             each._replace(name=renames.get(each.name, each.name), part_of=renames.get(each.part_of, each.part_of))
             for each in benchmarks
@@ -46,7 +46,8 @@ def resolve_series(
     keys = [series_key(each.name, each.metric, each.platform, each.options, each.unit) for each in benchmarks]
     wanted = dict(zip(keys, zip(benchmarks, suites, strict=True), strict=True))
     stored, edited, unsettled = {}, [], []
-    for row in branch.series.filter(key__any=wanted).values_list("key", "id", "unit", *Description._fields):
+    sql = f"SELECT key, id, unit, {', '.join(Description._fields)} FROM ingest_series WHERE branch_id = %s"
+    for row in bulk.fetch(f"{sql} AND {bulk.is_any('key')}", branch.id, bulk.as_array(wanted)):
         stored[row[0]] = Stored(row[1], row[2])
         if redescribe and (description := _describe(*wanted[row[0]], row[2])) != row[3:]:
             edited.append(Series(id=row[1], **description._asdict()))

@@ -1,3 +1,4 @@
+from copy import deepcopy
 from typing import Any
 
 from drf_spectacular.types import OpenApiTypes
@@ -30,6 +31,11 @@ class UploadQuery(serializers.Serializer):
     pull_request = fields.pull_request()
     format = fields.optional_label()
     repository_url = fields.address(500)
+
+    def get_fields(self) -> dict[str, serializers.Field]:
+        """Only those that were given, as copying all would be a twentieth of a small upload."""
+        given = getattr(self, "initial_data", self._declared_fields)
+        return {name: deepcopy(field) for name, field in self._declared_fields.items() if name in given}
 
 
 class ReceiptBody(serializers.Serializer):
