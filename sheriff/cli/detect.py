@@ -8,6 +8,7 @@ import click
 
 from ingest.errors import InputError
 from sheriff.cli.output import write_file
+from sheriff.client.terminal import warn
 
 if TYPE_CHECKING:
     from alerts.detection.findings import Findings
@@ -57,7 +58,7 @@ def command(
     else:
         click.echo("\n\n".join(filter(None, [describing.table(findings), describing.summary(findings)])))
     for warning in table.warnings:
-        click.echo(f"Warning: {warning}", err=True)
+        warn(warning)
 
 
 def _page(title: str, findings: list["Findings"]) -> str:

@@ -3,6 +3,7 @@ from pathlib import Path
 import click
 
 from sheriff.cli.server import open_database, project_option
+from sheriff.client.terminal import warn
 
 
 @click.command()
@@ -38,7 +39,7 @@ def command(file: Path, project: str, branch: str, platform: str, format_name: s
         analyse_owed(lambda count: progress.advance(analysing, count))
         progress.update(analysing, completed=owed)
     for warning in receipt.warnings:
-        click.echo(f"Warning: {warning}", err=True)
+        warn(warning)
     known = f"; {len(table) - receipt.stored:,} were there already" if receipt.stored < len(table) else ""
     click.echo(f"Stored {receipt.stored:,} points of {len(table.series):,} series{known}.")
     if quiet := target.branches.filter(alerts=False, pull_request=None):

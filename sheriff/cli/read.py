@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ingest.display import counted, short_revision, text_table
+from sheriff.client.terminal import warn
 
 if TYPE_CHECKING:
     from ingest.formats.results import Benchmark, Result
@@ -37,7 +38,7 @@ def command(file: Path, format_name: str | None, as_json: bool) -> None:
         _print_table(results)
         click.echo(f"{counted(len(results), 'result')} in the format {report.format}")
     for warning in report.warnings:
-        click.echo(f"Warning: {warning}", err=True)
+        warn(warning)
 
 
 def _namer(benchmarks: Iterable["Benchmark"]) -> Callable[["Benchmark"], str]:
