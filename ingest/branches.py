@@ -17,9 +17,8 @@ PULL_REQUEST_BRANCH = re.compile(r"pull/([0-9]{1,9})")
 
 def get_branch(project: Project, name: str, has_upstream: bool = False) -> Branch:
     """Call it inside the project's lock. Say `has_upstream` if the branch is about to get one."""
-    for branch in Branch.objects.raw(
-        "SELECT * FROM ingest_branch WHERE project_id = %s AND name = %s", [project.id, name]
-    ):
+    sql = "SELECT * FROM ingest_branch WHERE project_id = %s AND name = %s"
+    if branch := next(iter(Branch.objects.raw(sql, [project.id, name])), None):
         branch.project = project
         return branch
     branch = Branch(project=project, name=name, alerts=name in TRUNKS)

@@ -47,10 +47,9 @@ def record_commits(branch: Branch, commits: Iterable[Commit], overwrite: bool = 
     if reordered:
         for holder in project.branches.filter(positions__revision__any=reordered).distinct():
             reorder(branch if holder == branch else holder)
-    known_ids = [revision.id for revision in revisions.values()]
-    indexes = (
-        dict(branch.positions.filter(revision__any=known_ids).values_list("revision_id", "index")) if known_ids else {}
-    )
+    indexes: dict[int, int | None] = {}
+    if known_ids := [revision.id for revision in revisions.values()]:
+        indexes.update(branch.positions.filter(revision__any=known_ids).values_list("revision_id", "index"))
     revisions |= new
     unsettled = {revision.id for revision in revisions.values() if revision.id not in indexes}.union(reordered)
     indexes = place(branch, [revisions[name] for name in described], indexes)
