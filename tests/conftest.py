@@ -6,6 +6,7 @@ from hypothesis import settings
 
 from ingest.projects import create_project
 from tests.support.needs import need
+from tests.support.repositories import Repo
 from tests.support.service import Service, own_database
 from tests.support.team import Team
 
@@ -61,3 +62,8 @@ def service(tmp_path):
         service = Service(tmp_path / "data", **environment)
         yield service
         service.stop()
+
+
+@pytest.fixture
+def repo(tmp_path):
+    return Repo.create(tmp_path / "repo")

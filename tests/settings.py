@@ -8,6 +8,7 @@ import tempfile
 _folder = tempfile.mkdtemp(prefix="sheriff-tests-")
 atexit.register(shutil.rmtree, _folder, ignore_errors=True)
 os.environ["SHERIFF_DATA_DIR"] = _folder
+os.environ["SHERIFF_MACHINE_LOCK"] = f"{_folder}/lock"  # So that no test waits for a real benchmark.
 # Tests that run side by side each get a database of Redis, or they would take each other's messages.
 if (_worker := os.environ.get("PYTEST_XDIST_WORKER")) and (_broker := os.environ.get("CELERY_BROKER_URL")):
     os.environ["CELERY_BROKER_URL"] = f"{_broker.rpartition('/')[0]}/{_worker.removeprefix('gw')}"

@@ -1,7 +1,5 @@
 import numpy as np
 import pytest
-from django.db import connection
-from django.test.utils import CaptureQueriesContext
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -11,6 +9,7 @@ from alerts.plots.levels import levels_between
 from ingest.models import Revision
 from ingest.projects import create_project
 from tests.support.graphs import fork, one_a_day, series_id, set_ages
+from tests.support.queries import queries
 from tests.support.team import Team, levels
 
 
@@ -175,13 +174,9 @@ def test_the_queries_do_not_grow_with_the_series(team, signed_in):
     team.history({f"test {number}": levels((30, 100), (30, 120), seed=number) for number in range(7)})
     ids = [each["id"] for each in team.list("series/")]
 
-    def queries(url, count):
-        with CaptureQueriesContext(connection) as made:
-            assert signed_in.get(url, {"series": ids[:count]}).status_code == 200
-        return len(made)
-
     for url in ("/p/web/graph/", f"{team.base}graph/"):
-        assert queries(url, 7) == queries(url, 1) <= 16
+        assert signed_in.get(url, {"series": ids}).status_code == 200
+        assert queries(signed_in.get, url, {"series": ids}) == queries(signed_in.get, url, {"series": ids[0]}) <= 16
 
 
 def test_levels_leave_out_a_changes_range_and_slope_along_a_drift():

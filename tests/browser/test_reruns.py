@@ -6,8 +6,7 @@ from tests.support.team import levels
 
 
 @pytest.mark.slow
-def test_find_culprit_names_the_demos_slowdown_from_real_runs(visitor, service, tmp_path):
-    service.environment["SHERIFF_MACHINE_LOCK"] = str(tmp_path / "lock")
+def test_find_culprit_names_the_demos_slowdown_from_real_runs(visitor, service):
     visitor.goto(service.start("demo").first_link)
     row = visitor.locator("article", has_text="BenchmarkDistinctWords")
     expect(row).to_contain_text("6 more suspects")

@@ -4,11 +4,6 @@ from ingest.git import Commit, GitError, Repository
 from tests.support.repositories import START, Repo
 
 
-@pytest.fixture
-def repo(tmp_path):
-    return Repo.create(tmp_path / "repo")
-
-
 def test_reads_commits_with_awkward_text_in_the_order_given(repo):
     names = ("\nstarts with a newline", "--output=x", 'dir/na"ïve 名.py')
     first = repo.commit("First", {"a": "1"})

@@ -6,6 +6,7 @@ import pytest
 from django.utils import timezone
 from rest_framework.test import APIClient
 
+from abtests.pulls.publishing import publish_owed
 from alerts.analysis.batches import analyse_owed
 from alerts.bugs.exchange import exchange_owed
 from alerts.bugs.setup import choose_tracker
@@ -19,9 +20,9 @@ from tests.support.fakes.receivers import Webhook
 from tests.support.team import Team, levels
 
 
-def regression(team, name="parse"):
+def regression(team):
     """Makes one at c31, and returns its summary's id."""
-    team.history({name: levels((30, 100), (15, 120))})
+    team.history(levels((30, 100), (15, 120)))
     [summary] = team.summaries()
     return summary["id"]
 
@@ -56,7 +57,7 @@ def later(monkeypatch):
     def work(minutes=0):
         analyse_owed()
         skipped[0] += timedelta(minutes=minutes)
-        for chore in (notify_owed, exchange_owed, update_owed, exchange_owed):
+        for chore in (notify_owed, exchange_owed, update_owed, exchange_owed, publish_owed):
             chore()
 
     return work

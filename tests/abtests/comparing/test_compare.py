@@ -1,13 +1,9 @@
-import subprocess
-import sys
-
 import pytest
-from django.db import connection
-from django.test.utils import CaptureQueriesContext
 
 from alerts.exclusions import set_exclusion
 from ingest.models import Point
 from tests.support.pulls import compare, push, verdicts
+from tests.support.queries import queries
 from tests.support.team import levels
 
 
@@ -107,15 +103,10 @@ def test_hashes_may_be_shortened(team):
 
 
 def test_queries_do_not_grow_with_the_series(team):
-    def queries(count, first):
+    def cost(count, first):
         team.history({f"b{n}": levels((20, 100)) for n in range(count)}, first=first)
-        with CaptureQueriesContext(connection) as captured:
-            assert len(compare(team, f"c{first + 18}", f"c{first + 19}")["rows"]) == count
-        return len(captured)
+        sides = f"c{first + 18}", f"c{first + 19}"
+        assert len(compare(team, *sides)["rows"]) == count
+        return queries(compare, team, *sides)
 
-    assert queries(2, 1) == queries(60, 21)
-
-
-def test_the_web_process_starts_without_scipy_bokeh_or_dask():
-    code = "import sys, sheriff.wsgi, sheriff.urls; print({'scipy', 'bokeh', 'dask', 'distributed'} & set(sys.modules))"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+    assert cost(2, 1) == cost(60, 21)

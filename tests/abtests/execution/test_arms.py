@@ -1,6 +1,5 @@
 import math
 import platform
-import subprocess
 from pathlib import Path
 
 import dask.config
@@ -121,19 +120,17 @@ def test_conda_is_used_only_when_needed(tmp_path, conda, installer):
     assert load_plan(write_folder(tmp_path, b_conda=conda)).arms[1].software.installer == installer
 
 
-def test_the_fingerprint_follows_all_that_is_installed(tmp_path):
+def test_the_fingerprint_follows_all_that_is_installed(repo, tmp_path):
     folder = write_folder(tmp_path)
     files = {"more.in": "toolz==1.0", "limits.txt": "dask<3000", "mine/code.py": "a = 1"}
-    requirements = f"-r ../more.in\n-c ../limits.txt\n../mine\ngit+file://{tmp_path}/fork@main  # moves\n"
+    requirements = f"-r ../more.in\n-c ../limits.txt\n../mine\ngit+file://{repo.path}@main  # moves\n"
     write_files(tmp_path, files | {"AB/AB_b.requirements.in": requirements})
-    git = ["git", "-C", tmp_path / "fork", "-c", "user.name=t", "-c", "user.email=t@example.com"]
-    subprocess.run(["git", "init", "-qb", "main", tmp_path / "fork"], check=True)
     seen = []
     for change in [None, *files, None]:
         if change:
             write_files(tmp_path, {change: files[change] + "1"})
         else:
-            subprocess.run([*git, "commit", "-q", "--allow-empty", "-m", "more"], check=True)
+            repo.commit()
         seen += [resolve(load_plan(folder).arms[1].software).fingerprint for _ in range(2)]
     assert seen[::2] == seen[1::2]
     assert len(set(seen)) == 5

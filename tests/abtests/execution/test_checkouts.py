@@ -9,8 +9,7 @@ from tests.support.repositories import Repo
 
 
 @pytest.fixture
-def repo(tmp_path):
-    repo = Repo.create(tmp_path / "repo")
+def repo(repo):
     repo.versions = [repo.commit(f"Version {n}", {"version": str(n)}) for n in range(3)]
     return repo
 

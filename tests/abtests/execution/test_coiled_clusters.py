@@ -66,7 +66,7 @@ def test_no_more_clusters_than_allowed_are_open():
 
 
 @pytest.mark.slow
-def test_a_run_reaches_its_cluster_over_tls(cli, service, tmp_path, own_machine):
+def test_a_run_reaches_its_cluster_over_tls(cli, service, tmp_path, quick_arms):
     security = distributed.Security.temporary()
     folder = write_folder(tmp_path, "def test_it(client): assert client.submit(abs, -1).result() == 1", b_dask="my: 1")
     with distributed.LocalCluster(

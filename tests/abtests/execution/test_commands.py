@@ -2,15 +2,12 @@ import pytest
 
 from abtests.execution.checkouts import Checkouts
 from abtests.execution.commands import Cancelled, Recipe, RunFailed, Runner, Unusable, in_shell
-from tests.support.repositories import Repo
 
 TABLE = r"printf 'benchmark,value,unit\n%s,%s,%s\n'"
 
 
 @pytest.fixture
-def measure(tmp_path, monkeypatch):
-    monkeypatch.setenv("SHERIFF_MACHINE_LOCK", str(tmp_path / "lock"))
-    repo = Repo.create(tmp_path / "repo")
+def measure(repo, tmp_path):
     head = repo.commit("First", {"cost": "250"})
 
     def measure(script, build="", benchmarks=(), should_stop=lambda: False, **options):
@@ -42,7 +39,7 @@ def test_the_command_learns_the_wanted_benchmarks_and_no_secret(measure, monkeyp
 
 def test_wall_time_counts_neither_the_build_nor_a_cold_first_run(measure):
     script = "test -e warm || sleep 1; touch warm; sleep 0.05"
-    assert 0.05 <= values(measure(script, wall_time=True))["wall time", "s"] < 1
+    assert 0.05 <= values(measure(script, build="sleep 1", wall_time=True))["wall time", "s"] < 1
 
 
 @pytest.mark.parametrize(

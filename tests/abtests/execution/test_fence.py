@@ -5,7 +5,7 @@ import pytest
 from abtests.execution.checkouts import Checkouts
 from abtests.execution.fence import HIDDEN_FOLDER, why_unfenced
 from abtests.execution.processes import run_command
-from ingest.git import Repository
+from tests.support.repositories import Repo
 
 
 @pytest.fixture
@@ -63,9 +63,7 @@ def test_python_and_temporary_files_may_be_kept_in_the_data_folder(run, tmp_path
 
 def test_git_works_in_a_checkout_of_a_repository_in_the_data_folder(run, tmp_path):
     data = tmp_path / "the data"
-    (data / "repository").mkdir()
-    repository = Repository(data / "repository")
-    repository.run("init")
-    repository.run("-c", "user.name=A", "-c", "user.email=a@example.org", "commit", "--allow-empty", "-m", "First")
-    tree = Checkouts(str(repository.path), data / "checkouts").built(repository.resolve("HEAD"), "", lambda _: None)
+    repo = Repo.create(data / "repository")
+    head = repo.commit("First")
+    tree = Checkouts(str(repo.path), data / "checkouts").built(head, "", lambda _: None)
     assert run_command(["git", "log", "--format=%s"], cwd=tree).log == "First\n"

@@ -3,8 +3,7 @@ import threading
 from abtests.execution.machine import exclusive_machine
 
 
-def test_a_second_benchmark_waits_for_the_first(tmp_path, monkeypatch):
-    monkeypatch.setenv("SHERIFF_MACHINE_LOCK", str(tmp_path / "lock"))
+def test_a_second_benchmark_waits_for_the_first():
     waiting, events = threading.Event(), []
 
     def second():

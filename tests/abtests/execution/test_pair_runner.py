@@ -11,7 +11,7 @@ PLACE = Place({}, "dask 1", "cpu", "os")
 
 
 @pytest.fixture
-def scripted(cli, tmp_path, monkeypatch, own_machine):
+def scripted(cli, tmp_path, monkeypatch):
     """`steady` is decided at once; `noisy` is 6% slower in b, which takes some twenty pairs to show."""
     workloads = [Workload(name, "", "") for name in ("steady", "noisy")]
     folder = write_folder(tmp_path, config="repeat: 5")

@@ -16,7 +16,7 @@ from tests.abtests.execution.ab_folders import write_folder
 from tests.abtests.execution.watching import is_gone
 from tests.support.service import wait_for
 
-pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("own_machine")]
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("quick_arms")]
 
 ONE_WORKER = dict.fromkeys(["baseline_cluster", "b_cluster"], "default: {n_workers: 1}")
 IN_PROCESS = dict.fromkeys(["baseline_cluster", "b_cluster"], "default: {n_workers: 1, processes: false}")

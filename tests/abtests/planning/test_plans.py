@@ -1,9 +1,8 @@
 import pytest
-from django.db import connection
-from django.test.utils import CaptureQueriesContext
 
 from abtests.models import Rerun, Suite
 from abtests.planning.backfills import follow_up
+from tests.support.queries import queries
 from tests.support.team import levels
 
 OWN = """
@@ -176,14 +175,12 @@ def test_ci_may_plan_but_not_choose_strategies(ci):
 def test_more_suites_take_no_more_queries(ci, team):
     team.call("patch", "scheduling/", {"strategy": "adaptive", "shadows": ["seta", "adaptive(3)"]})
 
-    def queries(suites, number):
+    def cost(suites, number):
         for suite in suites:
             team.history({suite: levels((10, 100))}, suite=suite)
-        with CaptureQueriesContext(connection) as captured:
-            ci.plan(number, time="2027-01-01")
-        return len(captured)
+        return queries(ci.plan, number, time="2027-01-01")
 
-    assert queries("a", 11) == queries("bcdef", 12)
+    assert cost("a", 11) == cost("bcdef", 12)
 
 
 def test_a_shadow_learns_of_an_alert_only_when_its_own_runs_could_have_raised_it(ci, team):

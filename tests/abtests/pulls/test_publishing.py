@@ -1,8 +1,5 @@
-from datetime import timedelta
-
 import pytest
 from django.test import Client
-from django.utils import timezone
 
 from abtests.pulls.publishing import publish_owed
 from alerts.bugs.setup import choose_tracker
@@ -19,19 +16,6 @@ def github(team, project):
         choose_tracker(project, "admin", **fake.settings)
         fake.push(12, "p1")
         yield fake
-
-
-@pytest.fixture
-def publish(monkeypatch):
-    """`publish(minutes)` moves the clock on, and sends what is then owed."""
-    real_now, skipped = timezone.now, [timedelta()]
-    monkeypatch.setattr(timezone, "now", lambda: real_now() + skipped[0])
-
-    def work(minutes=0):
-        skipped[0] += timedelta(minutes=minutes)
-        publish_owed()
-
-    return work
 
 
 def judge(team, value, revision="p1", parent="c30", **parameters):
@@ -107,25 +91,25 @@ def test_a_deleted_comment_comes_back(team, github):
 
 
 @pytest.mark.parametrize("acts", [True, False])
-def test_a_lost_answer_never_makes_two_comments(team, github, publish, acts):
+def test_a_lost_answer_never_makes_two_comments(team, github, later, acts):
     push(team, 120)
     check(team)
     github.fail("POST", (201, {}), acts=True)  # The status.
     github.fail("POST", "drop", acts=acts)
-    publish()
+    later()
     assert "cannot be reached" in team.list("pulls/")[0]["error"]
     for _ in range(4):
-        publish(1)
+        later(1)
     assert len(github.comments_on(12)) == 1
     assert team.list("pulls/")[0]["error"] == ""
 
 
-def test_a_rate_limit_is_waited_out(team, github, publish):
+def test_a_rate_limit_is_waited_out(team, github, later):
     github.fail("GET", (403, {"message": "API rate limit exceeded"}, {"Retry-After": 600}))
     judge(team, 120)
-    publish(5)
+    later(5)
     assert github.writes() == []
-    publish(6)
+    later(6)
     assert len(github.comments_on(12)) == 1
 
 

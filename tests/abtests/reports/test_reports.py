@@ -2,7 +2,6 @@ import shutil
 
 import click
 import pytest
-from click.testing import CliRunner
 from markdown_it import MarkdownIt
 from playwright.sync_api import sync_playwright
 
@@ -11,7 +10,7 @@ from abtests.experiments.model import Case, Experiment, Run
 from abtests.reports.dashboard import render_dashboard
 from abtests.reports.markdown import render_markdown
 from abtests.reports.terminal import render_terminal
-from sheriff.cli import main
+from tests.support.commands import invoke
 from tests.support.needs import need
 
 HOSTILE = "</script><img src=x onerror=alert(1)> a|b *c* [red]$$x$$ \x1b[2J\n"
@@ -53,9 +52,8 @@ def test_names_stay_text_in_markdown():
 
 def test_markdown_and_dashboard_go_where_asked(tmp_path):
     (tmp_path / "experiment.json").write_bytes(experiment().to_json())
-    analyze = ["ab", "analyze", str(tmp_path)]
-    printed = CliRunner().invoke(main, [*analyze, "--markdown"]).stdout
-    CliRunner().invoke(main, [*analyze, "--markdown", f"{tmp_path}/a/report.md", "--html", f"{tmp_path}/page.html"])
+    printed = invoke("ab", "analyze", tmp_path, "--markdown").stdout
+    invoke("ab", "analyze", tmp_path, "--markdown", tmp_path / "a/report.md", "--html", tmp_path / "page.html")
     assert printed.startswith("## sort")
     assert (tmp_path / "a" / "report.md").read_text().strip() == printed.strip()
     assert "Probability heat map" in (tmp_path / "page.html").read_text()

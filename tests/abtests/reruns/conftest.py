@@ -4,5 +4,5 @@ from tests.abtests.reruns.lab import Lab
 
 
 @pytest.fixture
-def lab(team, tmp_path, own_machine):
+def lab(team, tmp_path):
     return Lab(team, tmp_path)

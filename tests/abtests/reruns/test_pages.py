@@ -1,10 +1,9 @@
 import pytest
-from django.db import connection
 from django.test import Client
-from django.test.utils import CaptureQueriesContext
 
 from abtests.models import Evidence, Rerun, Suite, Trial
 from alerts.models import Alert
+from tests.support.queries import queries
 from tests.support.team import levels
 
 
@@ -19,17 +18,16 @@ def test_the_verdict_is_in_the_inbox_and_on_the_summary(lab, signed_in):
 def test_queries_do_not_grow_with_verdicts(team, signed_in, path):
     Suite.objects.create(project=team.project, name="*")
 
-    def queries(places):
+    def cost(places):
         team.history({f"b{at}": levels((at, 100), (90 - at, 120)) for at in places})
         for alert in Alert.objects.all():
             team.call("post", "reruns/", {"kind": "confirm", "alert": alert.id})
         Evidence.objects.update(verdict="confirmed", is_current=True, percent=8.14, low=7.2, high=9)
         Rerun.objects.update(state="done")
-        with CaptureQueriesContext(connection) as captured:
-            assert signed_in.get(path).text.count("onfirmed, +8.1% [7.2, 9.0]") == Alert.objects.count()
-        return len(captured)
+        assert signed_in.get(path).text.count("onfirmed, +8.1% [7.2, 9.0]") == Alert.objects.count()
+        return queries(signed_in.get, path)
 
-    assert queries([20]) == queries([30, 40, 50, 60])
+    assert cost([20]) == cost([30, 40, 50, 60])
 
 
 def test_a_graphs_point_has_the_buttons(lab, signed_in):

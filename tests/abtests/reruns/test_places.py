@@ -16,41 +16,42 @@ from abtests.execution.sources import Source
 from abtests.reruns.conducting import Clusters, conduct
 from ingest.errors import InputError
 from tests.abtests.execution.ab_folders import write_folder
-from tests.support.repositories import Repo
 
 pytestmark = pytest.mark.slow
 
 
-def test_an_arm_runs_the_wanted_targets_with_its_own_settings(tmp_path, own_machine):
-    repo, told = Repo.create(tmp_path / "repository"), []
+def perform(repo, arm, should_stop=lambda: False, **order):
+    """Runs an arm of the folder AB at a new commit, and returns the runs that were reported."""
+    told, order = (
+        [],
+        Order(id="1", revisions=(repo.commit("Add", {"README": ""}),), environments="AB", arm=arm, **order),
+    )
+    Performer("here", Source(str(repo.path), repo.path.with_name("store")), told.append, should_stop).perform(order)
+    return [event for event in told if isinstance(event, Ran)]
+
+
+def test_an_arm_runs_the_wanted_targets_with_its_own_settings(repo, quick_arms):
     tests = "import dask\ndef test_it(): assert dask.config.get('my') == 1\ndef test_other(): pass"
     write_folder(repo.path, tests, b_dask="my: 1")
-    revision = repo.commit("Add", {"README": ""})
-    for arm in ("b", "missing"):
-        wanted = ("work/test_work.py::test_it",)
-        order = Order(id="1", revisions=(revision,), benchmarks=wanted, environments="AB", arm=arm)
-        Performer("here", Source(str(repo.path), tmp_path / "store"), told.append, lambda: False).perform(order)
-    good, bad = (event for event in told if isinstance(event, Ran))
+    wanted = ("work/test_work.py::test_it",)
+    [good], [bad] = (perform(repo, arm, benchmarks=wanted) for arm in ("b", "missing"))
     assert {each.name for each in good.readings} == set(wanted), good.log
     assert "wall_time" in {each.metric for each in good.readings}
     assert bad.unusable and "no arm AB_missing" in bad.failure
 
 
-def test_an_arms_run_can_be_cancelled_while_a_test_runs(tmp_path, own_machine):
-    repo, told, started = Repo.create(tmp_path / "repository"), [], tmp_path / "started"
+def test_an_arms_run_can_be_cancelled_while_a_test_runs(repo, tmp_path, quick_arms):
+    started = tmp_path / "started"
     write_folder(
         repo.path, f"import time\ndef test_it(): open('{started}', 'w'); time.sleep(20); open('{tmp_path}/ended', 'w')"
     )
-    order = Order(id="1", revisions=(repo.commit("Add", {"README": ""}),), environments="AB", arm="b")
-    Performer("here", Source(str(repo.path), tmp_path / "store"), told.append, started.exists).perform(order)
-    assert not (tmp_path / "ended").exists()
-    assert not any(isinstance(event, Ran) for event in told)
+    assert perform(repo, "b", started.exists) == []
+    assert started.exists() and not (tmp_path / "ended").exists()
 
 
-def test_an_environment_of_a_commits_own_files_goes_with_its_checkout(tmp_path, own_machine, monkeypatch):
-    repo, caches = Repo.create(tmp_path / "repository"), []
+def test_an_environment_of_a_commits_own_files_goes_with_its_checkout(repo, tmp_path, quick_arms, monkeypatch):
+    caches = []
     write_folder(repo.path, baseline_conda="dependencies: [{pip: [toolz]}]", b_conda="dependencies: [{pip: [..]}]")
-    revision = repo.commit("Add", {"README": ""})
 
     def note_and_stop(_wanted, cache, _say):
         caches.append(cache)
@@ -58,10 +59,10 @@ def test_an_environment_of_a_commits_own_files_goes_with_its_checkout(tmp_path, 
 
     monkeypatch.setattr(arm_runner, "prepare_environment", note_and_stop)
     for arm in ("baseline", "b"):
-        order = Order(id="1", revisions=(revision,), environments="AB", arm=arm)
-        Performer("here", Source(str(repo.path), tmp_path / "store"), [].append, lambda: False).perform(order)
-    [checkout] = (tmp_path / "store").glob("*/*/tree")
-    assert caches == [tmp_path / "environments", checkout.with_name("environments")]
+        perform(repo, arm)
+    shared, own = caches
+    assert (shared, own.name) == (tmp_path / "environments", "environments")
+    assert own.with_name("tree") in (tmp_path / "store").glob("*/*/tree")
 
 
 def test_coiled_gets_one_machine_for_a_rerun_and_gives_it_back(lab, tmp_path, monkeypatch):

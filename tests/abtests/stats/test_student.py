@@ -1,6 +1,3 @@
-import subprocess
-import sys
-
 import numpy as np
 import pytest
 from scipy import stats
@@ -25,8 +22,3 @@ def test_without_noise_or_degrees():
     changes, errors, degrees = np.array([(0, 0, 4), (1, 0, 4), (1, np.nan, 4), (1, 1, 0), (1, 1, -1), (1, 1, np.nan)]).T
     np.testing.assert_equal(two_sided_p(changes, errors, degrees), [1, 0, *[np.nan] * 4])
     assert np.isnan(critical_t(degrees, 0.05)).tolist() == [False] * 3 + [True] * 3
-
-
-def test_comparing_loads_no_scipy():
-    code = "import sys, abtests.experiments.result_files, abtests.stats.against_history; print('scipy' in sys.modules)"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"

@@ -8,6 +8,7 @@ from alerts.models import Bug
 from ingest.models import Series
 from ingest.projects import create_project
 from tests.support.desk import comments, file_bug, regression, summary, undo_last
+from tests.support.queries import queries
 from tests.support.team import Team, levels
 
 
@@ -186,15 +187,12 @@ def test_only_a_sheriff_of_the_project_changes_bugs(team, project):
     stranger.call("put", f"summaries/{regression(stranger)}/bug/", {"bug_id": bug["id"]}, expect=400)
 
 
-def test_the_inbox_takes_no_more_queries_with_more_bugs(team, signed_in, django_assert_max_num_queries):
+def test_the_inbox_takes_no_more_queries_with_more_bugs(team, signed_in):
     team.history({"parse": levels(*((12, 100 * 1.2**step) for step in range(9)))})
     ids = [each["id"] for each in team.summaries()]
     file_bug(team, ids[0])
-    with django_assert_max_num_queries(30) as few:
-        signed_in.get("/p/web/?state=all")
-    count = len(few)
+    few = queries(signed_in.get, "/p/web/?state=all")
     for id in ids[1:5]:
         file_bug(team, id)
-    with django_assert_max_num_queries(count):
-        page = signed_in.get("/p/web/?state=all")
-    assert page.text.count("Open for the same test") == 2 * len(ids[5:]) > 0
+    assert queries(signed_in.get, "/p/web/?state=all") <= few <= 30
+    assert signed_in.get("/p/web/?state=all").text.count("Open for the same test") == 2 * len(ids[5:]) > 0

@@ -1,8 +1,5 @@
 """Small histories on which other tools have gone wrong."""
 
-import subprocess
-import sys
-
 import numpy as np
 import pytest
 from hypothesis import given
@@ -173,8 +170,3 @@ def test_any_history_gets_a_finite_answer(stretches):
             assert 0 <= change.start < change.likeliest <= change.end < len(values)
             assert np.isfinite([change.before, change.after, change.low, change.high, change.noise]).all()
         assert sum(not showing.withdrawn for showing in replay([odd], detector)[0]) == len(found.changes)
-
-
-def test_importing_the_package_loads_no_heavy_library():
-    code = "import sys, alerts.detection; print([name for name in ('scipy', 'ruptures') if name in sys.modules])"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "[]\n"

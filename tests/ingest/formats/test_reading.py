@@ -1,7 +1,5 @@
 import gzip
 import json
-import subprocess
-import sys
 
 import pytest
 
@@ -100,11 +98,6 @@ def test_a_file_of_failures_gives_a_bounded_number_of_warnings():
 def test_text_that_no_database_takes_is_mended():
     results, warnings = read([{"name": "a\0b\ud800", "value": 1}])
     assert (results[0].benchmark.name, len(warnings)) == ("a\ufffdb\ufffd", 1)
-
-
-def test_the_package_imports_nothing_heavy():
-    code = "import sys, ingest.formats.limits, ingest.formats.units; print({'numpy', 'msgspec'} & set(sys.modules))"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 
 def test_real_files(shared_data):

@@ -1,7 +1,6 @@
 from datetime import timedelta
 
 import pytest
-from click.testing import CliRunner
 from django.contrib.auth.models import User
 from django.db.models import F
 from django.test import Client
@@ -9,19 +8,15 @@ from django.test import Client
 from ingest.members import invite
 from ingest.models import Invitation
 from sheriff.accounts.links import demo_link, setup_link
-from sheriff.cli import main
 from sheriff.models import PasswordAttempt
 from sheriff.tasks import forget_expired
+from tests.support.commands import invoke
+from tests.support.visitors import PASSWORD
 
 pytestmark = pytest.mark.django_db
 
-NEW = "a long enough password"
-TWICE = {"password1": NEW, "password2": NEW}
-NEW_TWICE = {"new_password1": NEW, "new_password2": NEW}
-
-
-def run(*arguments):
-    return CliRunner().invoke(main, ["user", *arguments])
+TWICE = {"password1": PASSWORD, "password2": PASSWORD}
+NEW_TWICE = {"new_password1": PASSWORD, "new_password2": PASSWORD}
 
 
 def sign_in(password="correct horse", name="sheriff", address="10.0.0.1", **headers):
@@ -41,7 +36,7 @@ def test_the_first_start_link_works_once(client):
     assert is_signed_in(client)
     assert Client().post(link, {"username": "second", **TWICE}).status_code == 404
     assert list(User.objects.values_list("username", "is_superuser")) == [("first", True)]
-    assert (setup_link(), run("setup").exit_code) == (None, 2)
+    assert (setup_link(), invoke("user", "setup").exit_code) == (None, 2)
 
 
 def test_the_demo_link_works_in_the_demo_alone(client, sheriff, settings):
@@ -63,14 +58,14 @@ def test_signing_in_leads_to_no_other_site(client, sheriff):
 
 
 def test_an_invitation_makes_one_member(client, project):
-    link = run("invite", "web", "--role", "sheriff").stdout.strip()
+    link = invoke("user", "invite", "web", "--role", "sheriff").stdout.strip()
     assert link.split("/")[-2] not in repr(list(Invitation.objects.values()))
     assert "Join web" in client.get(link).text
     assert "too common" in client.post(link, {"username": "new", "password1": "password", "password2": "password"}).text
     assert client.post(link, {"username": "new", **TWICE}).url == "/p/web/"
     assert client.get("/p/web/").status_code == 200
     assert Client().post(link, {"username": "late", **TWICE}).status_code == 404
-    assert run("list").stdout == "new\tsheriff of web\n"
+    assert invoke("user", "list").stdout == "new\tsheriff of web\n"
 
 
 def test_an_invitation_expires(client, project):
@@ -117,7 +112,7 @@ def test_changing_a_password_needs_the_old_one_and_signs_out_the_other_browsers(
     elsewhere.force_login(sheriff)
     assert signed_in.post("/accounts/", {"old_password": "wrong", **NEW_TWICE}).status_code == 200
     assert signed_in.post("/accounts/", {"old_password": "correct horse", **NEW_TWICE}).status_code == 302
-    assert (is_signed_in(signed_in), is_signed_in(elsewhere), sign_in(), sign_in(NEW)) == (True, False, 200, 302)
+    assert (is_signed_in(signed_in), is_signed_in(elsewhere), sign_in(), sign_in(PASSWORD)) == (True, False, 200, 302)
 
 
 def test_the_old_password_cannot_be_guessed_at_an_open_browser(signed_in):
@@ -135,22 +130,22 @@ def test_a_person_says_how_their_commits_name_them(signed_in, sheriff):
 def test_a_lost_password_is_recovered_on_the_server_once(client, sheriff):
     for _ in range(6):
         sign_in("forgotten")
-    link = run("recover", "sheriff").stdout.strip()
+    link = invoke("user", "recover", "sheriff").stdout.strip()
     client.post(client.get(link).url, NEW_TWICE)
-    assert (is_signed_in(client), sign_in(NEW)) == (True, 302)
+    assert (is_signed_in(client), sign_in(PASSWORD)) == (True, 302)
     assert "no longer works" in Client().get(link, follow=True).text
-    assert "There is no user 'nobody'" in run("recover", "nobody").stderr
+    assert "There is no user 'nobody'" in invoke("user", "recover", "nobody").stderr
 
 
 def test_a_disabled_person_is_out_and_so_are_their_invitations(signed_in, project):
     invite(project, "sheriff", "viewer")
-    assert run("set", "sheriff", "--disabled").exit_code == 0
+    assert invoke("user", "set", "sheriff", "--disabled").exit_code == 0
     assert (is_signed_in(signed_in), sign_in(), Invitation.objects.count()) == (False, 200, 0)
-    run("set", "sheriff", "--enabled")
+    invoke("user", "set", "sheriff", "--enabled")
     assert sign_in() == 302
 
 
 def test_the_site_keeps_an_administrator(sheriff):
-    run("set", "sheriff", "--site-administrator")
+    invoke("user", "set", "sheriff", "--site-administrator")
     for flag in ("--no-site-administrator", "--disabled"):
-        assert "only administrator" in run("set", "sheriff", flag).stderr
+        assert "only administrator" in invoke("user", "set", "sheriff", flag).stderr

@@ -1,15 +1,11 @@
 import json
 import re
-from pathlib import Path
 
 import pytest
-from click.testing import CliRunner
 
-from sheriff.cli import main
-from tests.support.repositories import Repo
+from tests.docs.manual import Block
+from tests.support.commands import invoke
 from tests.support.team import levels
-
-DOC = Path(__file__).parents[3] / "docs" / "scheduling.md"
 
 
 @pytest.fixture
@@ -20,18 +16,15 @@ def history(tmp_path):
     return tmp_path / "history.csv"
 
 
-def run(*arguments, status=0, **environment):
-    result = CliRunner().invoke(main, ["backtest", *map(str, arguments)], env=environment, catch_exceptions=False)
-    assert result.exit_code == status, result.output
-    return result
-
-
 def scores(*arguments, **environment):
-    return {row["strategy"]: row for row in json.loads(run(*arguments, "--json", **environment).stdout)}
+    return {
+        row["strategy"]: row
+        for row in json.loads(invoke("backtest", *arguments, "--json", status=0, **environment).stdout)
+    }
 
 
 def test_the_strategy_in_the_docs(history, strategies_module):
-    code = re.search(r"```python\n(.*?)```", DOC.read_text(), re.DOTALL)[1]
+    code = Block("scheduling.md", "class Watchful").text
     assert len(code.splitlines()) == 10
     found = scores(history, "--strategies", f"{strategies_module(code)}:STRATEGIES")
     assert list(found) == ["never", "seta", "adaptive", "watchful"]
@@ -47,22 +40,16 @@ def test_the_variable_replaces_a_built_in_and_what_it_prints_stays_out_of_the_js
 
 
 def test_the_table_and_the_page(history, tmp_path):
-    lines = run(history, "--minutes", "3", "--minutes", "p*=6", "--html", tmp_path / "out.html").stdout.splitlines()
+    options = "--minutes", "3", "--minutes", "p*=6", "--html", tmp_path / "out.html"
+    lines = invoke("backtest", history, *options, status=0).stdout.splitlines()
     never = dict(zip(*(re.split(r"  +", line) for line in lines[:2]), strict=True))
-    assert [never[title] for title in ("Strategy", "Runs", "Caught", "Missed", "Hours")] == [
-        "never",
-        "400",
-        "1",
-        "0",
-        "30.0",
-    ]
+    assert never.items() >= {"Strategy": "never", "Runs": "400", "Caught": "1", "Missed": "0", "Hours": "30.0"}.items()
     page = (tmp_path / "out.html").read_text()
     assert "<td>adaptive</td>" in page
     assert "Machine hours" in page
 
 
-def test_changed_files_come_from_git_also_across_commits_without_results(tmp_path):
-    repo = Repo.create(tmp_path / "repo")
+def test_changed_files_come_from_git_also_across_commits_without_results(repo, tmp_path):
     commits = [repo.commit("Edit", {path: str(at)}) for at, path in enumerate(["a", "docs/a", "src/a", "docs/a", "b"])]
     del commits[2]
     (file := tmp_path / "h.csv").write_text("revision,benchmark,value\n" + "".join(f"{c[:9]},a,1\n" for c in commits))
@@ -82,4 +69,4 @@ def test_changed_files_come_from_git_also_across_commits_without_results(tmp_pat
     ],
 )
 def test_bad_input_says_why(history, arguments, message):
-    assert message in run(history, *arguments, status=2).stderr
+    assert message in invoke("backtest", history, *arguments, status=2).stderr

@@ -1,10 +1,8 @@
 import json
 
 import pytest
-from click.testing import CliRunner
 
-from sheriff.cli import main
-from tests.support.repositories import Repo
+from tests.support.commands import invoke
 
 # Prints each cost in the file `costs`, with a jitter of about 1% that depends only on the number of the run.
 BENCHMARK = r"""
@@ -16,24 +14,19 @@ awk -v turn="$(wc -l < "$1")" '{ print $1 "," $2 * (1 + 0.015 * sin(turn * turn 
 
 
 @pytest.fixture
-def repo(tmp_path, monkeypatch):
-    monkeypatch.setenv("SHERIFF_DATA_DIR", str(tmp_path / "data"))
-    monkeypatch.setenv("SHERIFF_MACHINE_LOCK", str(tmp_path / "lock"))
-    repo = Repo.create(tmp_path / "repo")
+def repo(repo, tmp_path):
     repo.good = repo.commit("Start", {"bench.sh": BENCHMARK, "costs": "parse 100\n"})
     repo.calls = tmp_path / "calls"
     return repo
 
 
-def bisect(repo, *options, command=None):
-    command = command or ["sh", "bench.sh", str(repo.calls)]
-    return CliRunner().invoke(main, ["bisect", "--repo", str(repo.path), "--good", repo.good, *options, "--", *command])
+def bisect(repo, *options, command=None, status=0):
+    arguments = "--repo", repo.path, "--good", repo.good, *options, "--", *(command or ["sh", "bench.sh", repo.calls])
+    return invoke("bisect", *arguments, status=status, SHERIFF_DATA_DIR=str(repo.path.with_name("data")))
 
 
 def answer(repo, *options, **more):
-    result = bisect(repo, "--json", *options, **more)
-    assert result.exit_code == 0, result.output
-    return json.loads(result.stdout)
+    return json.loads(bisect(repo, "--json", *options, **more).stdout)
 
 
 def slow_down(repo, cost=110):
@@ -103,9 +96,7 @@ def test_follows_the_named_benchmark_or_else_the_regression(repo):
     assert answer(repo)["culprit"] == slower
     assert repo.calls.read_text().splitlines()[-1] == "parse"
     assert answer(repo, "--benchmark", "load")["culprit"] == faster
-    result = bisect(repo, "--benchmark", "lode")
-    assert result.exit_code == 2
-    assert "They both report: load, parse, save" in result.stderr
+    assert "They both report: load, parse, save" in bisect(repo, "--benchmark", "lode", status=2).stderr
 
 
 def test_wall_time(repo):
@@ -129,6 +120,6 @@ def test_wall_time(repo):
 )
 def test_says_why_it_cannot_search(repo, options, command, status, message):
     repo.history(2)
-    result = bisect(repo, "--json", *options, command=command)
-    assert (result.exit_code, result.stdout) == (status, "")
+    result = bisect(repo, "--json", *options, command=command, status=status)
+    assert result.stdout == ""
     assert message in result.stderr

@@ -1,20 +1,13 @@
 import json
 
 import pytest
-from click.testing import CliRunner
 
-from sheriff.cli import main
-from tests.alerts.detection.series import levels
-
-
-def run(*arguments):
-    return CliRunner().invoke(main, ["detect", *map(str, arguments)])
+from tests.support.commands import invoke
+from tests.support.team import levels
 
 
 def found(*arguments):
-    result = run(*arguments, "--json")
-    assert result.exit_code == 0, result.output
-    return json.loads(result.stdout)
+    return json.loads(invoke("detect", *arguments, "--json", status=0).stdout)
 
 
 def pick(rows, *keys):
@@ -38,7 +31,7 @@ def test_a_revert_is_tied_to_its_regression(write):
         ("parse", "c30", "c31", "step", True, "c46"),
         ("parse", "c45", "c46", "step", False, None),
     ]
-    _, regression, improvement, _, summary = run(path).stdout.splitlines()
+    _, regression, improvement, _, summary = invoke("detect", path).stdout.splitlines()
     assert regression.split()[:3] == ["parse", "c30..c31", "regression"]
     assert regression.endswith("recovered at c46")
     assert improvement.endswith("undoes c31")
@@ -48,7 +41,7 @@ def test_a_revert_is_tied_to_its_regression(write):
 def test_a_zero_baseline_has_no_percentage(write):
     path = write({"allocs": [0] * 30 + [3] * 20, "leaks": [0] * 50})
     assert pick(found(path), "name", "percent") == [("allocs", None)]
-    assert " +3 " in run(path).stdout
+    assert " +3 " in invoke("detect", path).stdout
 
 
 def test_the_threshold_is_a_rule(write):
@@ -74,11 +67,11 @@ def test_replay_says_when_an_alert_showed_and_whether_it_stands(write):
 
 
 def test_too_few_runs_are_not_called_unchanged(write):
-    assert "Cannot tell for 1 of them" in run(write({"new": [1, 2, 3]})).stdout
+    assert "Cannot tell for 1 of them" in invoke("detect", write({"new": [1, 2, 3]})).stdout
 
 
 def test_names_cannot_steer_the_terminal_or_the_page(write, tmp_path):
-    result = run(write({"<b>\x1b[2J": levels((30, 100), (20, 110))}), "--html", tmp_path / "out.html")
+    result = invoke("detect", write({"<b>\x1b[2J": levels((30, 100), (20, 110))}), "--html", tmp_path / "out.html")
     assert "<b>\\x1b[2J" in result.stdout
     assert "<h2>&lt;b&gt;" in (tmp_path / "out.html").read_text()
 
@@ -91,8 +84,7 @@ def test_bad_options_name_their_cause(write, tmp_path):
         (("--html", path), "would overwrite"),
         (("--html", path / "out.html"), "Cannot write"),
     ]:
-        result = run(path, *arguments)
-        assert (result.exit_code, message in result.stderr) == (2, True)
+        assert message in invoke("detect", path, *arguments, status=2).stderr
 
 
 def test_ttest_marks_exactly_what_perfherder_does(shared_data):

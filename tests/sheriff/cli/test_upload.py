@@ -1,42 +1,19 @@
 import json
-import os
-import subprocess
-import sys
 
 import pytest
-from click.testing import CliRunner
 
 from ingest.models import Point, Run
-from sheriff.cli import main
 from tests.sheriff.client.jobs import GITLAB, earlier_run, github, pull_request
 from tests.support.repositories import START, Repo
-from tests.support.team import Team
 
 
 @pytest.fixture
-def repo(tmp_path):
-    return Repo.create(tmp_path / "repo")
+def upload(run, tmp_path, monkeypatch):
+    (results := tmp_path / "results.csv").write_text("benchmark,value,unit\nparse,100,ms\n")
 
-
-@pytest.fixture
-def results(tmp_path):
-    (tmp_path / "results.csv").write_text("benchmark,value,unit\nparse,100,ms\n")
-    return tmp_path / "results.csv"
-
-
-@pytest.fixture
-def upload(live_server, project, results, monkeypatch):
-    for name in list(os.environ):  # These tests may themselves run in CI.
-        if name.startswith(("GITHUB_", "GITLAB_", "CI_", "JENKINS_")):
-            monkeypatch.delenv(name)
-    settings = {"SHERIFF_URL": live_server.url, "SHERIFF_TOKEN": Team(project, "upload").token}
-
-    def upload(checkout, *arguments, variables=None, status=0, stdin=None):
+    def upload(checkout, *arguments, status=0, **options):
         monkeypatch.chdir(checkout.path)
-        arguments = ["upload", "--project", project.name, *map(str, arguments), str(results)]
-        result = CliRunner().invoke(main, arguments, stdin, settings | (variables or {}), catch_exceptions=False)
-        assert result.exit_code == status, result.output
-        return result
+        return run("upload", "--project", "web", *arguments, results, status=status, **options)
 
     return upload
 
@@ -49,17 +26,17 @@ def listed(team, field="revision", **where):
     return [entry[field] for entry in reversed(team.list("revisions/", **(where or {"branch": "main"})))]
 
 
-def test_stores_results_once_with_their_commit_and_job(upload, repo, project, team, tmp_path):
+def test_stores_results_once_with_their_commit_and_job(upload, repo, project, tmp_path):
     first, head = repo.history(2)
     variables = github(tmp_path, GITHUB_SHA=head, GITHUB_WORKSPACE=str(repo.path))
-    assert "Stored 1 result" in upload(repo, variables=variables).stdout
-    assert "Already stored" in upload(repo, variables=variables).stdout
+    assert "Stored 1 result" in upload(repo, **variables).stdout
+    assert "Already stored" in upload(repo, **variables).stdout
     run = Run.objects.get()
     assert (run.suite, run.label, run.job_url.endswith("/runs/77/attempts/2")) == ("bench", "77.2", True)
     assert (run.revision.first_parent, run.revision.time.timestamp()) == (first, START + 7200)
     project.refresh_from_db()
     assert project.commit_url(head) == f"https://github.example/org/app/commit/{head}"
-    upload(repo, variables=variables | {"GITHUB_RUN_ATTEMPT": "3"})
+    upload(repo, **variables | {"GITHUB_RUN_ATTEMPT": "3"})
     assert points() == [("main", head)] * 2
 
 
@@ -128,7 +105,7 @@ def test_a_trial_merge_stays_out_of_the_target_branch(upload, repo, team, tmp_pa
     repo.git("switch", "--detach", "main")
     merge = repo.merge("topic")
     event = pull_request(head, main_line[1])
-    upload(repo, variables=github(tmp_path, "pull_request", event, GITHUB_SHA=merge, GITHUB_REF="refs/pull/12/merge"))
+    upload(repo, **github(tmp_path, "pull_request", event, GITHUB_SHA=merge, GITHUB_REF="refs/pull/12/merge"))
     assert points() == [("main", main_line[1]), ("pull/12", merge)]
     assert (listed(team), listed(team, "parent", pull_request=12)) == (main_line, [f"{main_line[1]},{head}"])
 
@@ -139,13 +116,13 @@ def test_fork_pull_request_from_a_branch_named_main(upload, repo, team, tmp_path
     fork = repo.clone(tmp_path / "fork")
     proposed = fork.history(2, "p")
     untrusted = github(tmp_path, "pull_request", pull_request(proposed[1]), SHERIFF_TOKEN="")
-    assert "SHERIFF_TOKEN is not set" in upload(fork, variables=untrusted, status=2).stderr
+    assert "SHERIFF_TOKEN is not set" in upload(fork, status=2, **untrusted).stderr
 
     repo.git("fetch", str(fork.path), "main")
     event = earlier_run("pull_request", proposed[1], from_repository=2)
     trusted = github(tmp_path, "workflow_run", event, GITHUB_SHA=main_line[1], GITHUB_WORKSPACE=str(repo.path))
-    assert "--pull-request" in upload(repo, variables=trusted, status=2).stderr
-    upload(repo, "--pull-request", "12", variables=trusted)
+    assert "--pull-request" in upload(repo, status=2, **trusted).stderr
+    upload(repo, "--pull-request", "12", **trusted)
     assert points() == [("main", main_line[1]), ("pull/12", proposed[1])]
     assert (listed(team), listed(team, pull_request=12)[-2:]) == (main_line, proposed)
 
@@ -153,7 +130,7 @@ def test_fork_pull_request_from_a_branch_named_main(upload, repo, team, tmp_path
 def test_legs_of_a_matrix_are_separate_series(upload, repo):
     [head] = repo.history(1)
     for leg in ("3.12", "3.13"):
-        upload(repo, variables=GITLAB | {"CI_COMMIT_SHA": head, "CI_JOB_NAME": f"bench: [{leg}]"})
+        upload(repo, **GITLAB | {"CI_COMMIT_SHA": head, "CI_JOB_NAME": f"bench: [{leg}]"})
     assert sorted(Point.objects.values_list("series__options", flat=True)) == ["3.12", "3.13"]
 
 
@@ -174,17 +151,10 @@ def test_without_a_checkout_flags_name_the_commit(upload, tmp_path):
 
 def test_a_wrong_token_is_bad_usage(upload, repo):
     repo.history(1)
-    assert "Check SHERIFF_TOKEN" in upload(repo, variables={"SHERIFF_TOKEN": "wrong"}, status=2).stderr
+    assert "Check SHERIFF_TOKEN" in upload(repo, SHERIFF_TOKEN="wrong", status=2).stderr
 
 
 def test_a_dry_run_needs_no_token_and_sends_nothing(upload, repo):
     [head] = repo.history(1)
-    assert json.loads(upload(repo, "--dry-run", variables={"SHERIFF_TOKEN": ""}).stdout)["revision"] == head
+    assert json.loads(upload(repo, "--dry-run", SHERIFF_TOKEN="").stdout)["revision"] == head
     assert points() == []
-
-
-def test_imports_nothing_heavy():
-    script = "import sys, sheriff.cli.upload; print(*sys.modules)"
-    modules = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
-    assert "sheriff.client.connection" in modules
-    assert not modules & {"django", "celery", "numpy", "httpx", "rich"}

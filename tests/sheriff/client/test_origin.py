@@ -4,12 +4,10 @@ from ingest.errors import InputError
 from ingest.git import Repository
 from sheriff.client.ci import Job
 from sheriff.client.origin import Origin, find_origin
-from tests.support.repositories import Repo
 
 
 @pytest.fixture
-def repo(tmp_path):
-    repo = Repo.create(tmp_path / "repo")
+def repo(repo):
     repo.main = repo.history(3)
     repo.git("switch", "-c", "topic", repo.main[0])
     [repo.topic] = repo.history(1, "t")
