@@ -1,13 +1,13 @@
 """Records what is known of commits. Call it inside the project's lock."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from datetime import datetime
 from typing import Any, NamedTuple
 
 from django.utils import timezone
 
 from ingest import bulk
-from ingest.models import Branch, Position, Revision
+from ingest.models import Branch, Position, Project, Revision, Series
 from ingest.pending import owe_analysis, owe_heirs
 from ingest.positions import place, reorder
 from ingest.signals import commits_described
@@ -38,8 +38,7 @@ def record_commits(branch: Branch, commits: Iterable[Commit], overwrite: bool = 
     """
     described = _describe(commits)
     project = branch.project
-    sql = f"SELECT * FROM ingest_revision WHERE project_id = %s AND {bulk.is_any('name')}"
-    revisions = {each.name: each for each in Revision.objects.raw(sql, [project.id, bulk.as_array(described)])}
+    revisions, children = _load_with_children(project, described)
     reordered = _amend_all(branch, revisions.values(), described, overwrite)
     common = {"project_id": project.id, "received": timezone.now()}
     new = {name: Revision(name=name, **known, **common) for name, known in described.items() if name not in revisions}
@@ -60,9 +59,28 @@ def record_commits(branch: Branch, commits: Iterable[Commit], overwrite: bool = 
         owe_analysis(branch.series.all())
     if first_unsettled is not None and overwrite:  # After results, their analysis does this.
         owe_heirs(branch, first_unsettled)
+    elif first_unsettled is not None:  # But only for their own series, and a fork that turns up concerns all.
+        starts = [id for id in known_ids if id in unsettled]
+        _owe_heirs_from(branch, starts + [each.id for each in children if revisions[each.first_parent].id in unsettled])
     if overwrite and (placed := [index for index in indexes.values() if index is not None]):
         commits_described.send(Revision, branch=branch, from_index=min(placed))
     return {name: Placed(revision.id, indexes[revision.id]) for name, revision in revisions.items()}
+
+
+def _load_with_children(project: Project, names: Collection[str]) -> tuple[dict[str, Revision], list[Revision]]:
+    """The known ones by name, and their other children."""
+    wanted = f"{bulk.is_any('name')} OR {bulk.is_any('first_parent')}"
+    sql = f"SELECT * FROM ingest_revision WHERE project_id = %s AND ({wanted})"
+    found = list(Revision.objects.raw(sql, [project.id, *[bulk.as_array(names)] * 2]))
+    return {each.name: each for each in found if each.name in names}, [each for each in found if each.name not in names]
+
+
+def _owe_heirs_from(upstream: Branch, revision_ids: list[int]) -> None:
+    """The branches whose first commit is one of these."""
+    if revision_ids and upstream.pull_request is None:
+        firsts = Position.objects.filter(revision__any=revision_ids, index=0, branch__upstream=upstream)
+        if heirs := list(firsts.values_list("branch_id", flat=True)):
+            owe_analysis(Series.objects.filter(branch__any=heirs))
 
 
 def _describe(commits: Iterable[Commit]) -> dict[str, dict[str, Any]]:

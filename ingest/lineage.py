@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 from django.db import connection
+from django.db.models import OuterRef, QuerySet, Subquery
 from numpy.typing import NDArray
 
 from ingest import bulk
-from ingest.models import Branch, Position
+from ingest.models import Branch, Position, Revision
 
 Ints = NDArray[np.int64]
 OFF_BRANCH = -1
@@ -26,7 +27,7 @@ class Lineage:
     branch: Branch
     revision_ids: Ints
     inherited: int = 0
-    shared: int = 0  # How many of the first commits are the upstream's too.
+    shared: int = 0  # How many of the first commits are the upstream's too, or were until a force push.
 
     @cached_property
     def _by_id(self) -> Ints:
@@ -59,19 +60,56 @@ def load_lineage(branch: Branch) -> Lineage:
     if branch.upstream_id is None or not len(own):
         return Lineage(branch, own)
     upstream = Lineage(branch, _revision_ids(branch.upstream_id))
-    on_upstream = upstream.ranks(own)
-    if on_upstream[0] != OFF_BRANCH:
-        fork = int(on_upstream[0])
-    else:
-        parent = branch.positions.filter(index=0).values("revision__first_parent")[:1]
-        at_parent = Position.objects.filter(
-            branch_id=branch.upstream_id, revision__project_id=branch.project_id, revision__name=parent
-        )
-        parent_index = at_parent.values_list("index", flat=True).first()
-        fork = 0 if parent_index is None else parent_index + 1
-    prefix = np.setdiff1d(upstream.revision_ids[:fork], own, assume_unique=True)
-    common = int(np.argmax(np.append(on_upstream, OFF_BRANCH) == OFF_BRANCH))
+    is_common = np.append(upstream.ranks(own) != OFF_BRANCH, False)
+    first_own = int(is_common.argmin())
+    held = _held_with_parent(branch.upstream_id, int(own[first_own])) if first_own < len(own) else []
+    if held and own[first_own] in held:  # A force push has dropped it there, but its points stay.
+        is_common[:-1] |= np.isin(own, list(_dropped(branch.upstream_id).values_list("revision_id", flat=True)))
+    common = int(is_common.argmin())
+    if not common and not held:
+        return Lineage(branch, own)
+    ancestors = leading_to(int(own[0]) if common else held[0], upstream, branch.upstream_id)
+    prefix = np.setdiff1d(ancestors, own, assume_unique=True)
     return Lineage(branch, np.concatenate([prefix, own]), len(prefix), len(prefix) + common)
+
+
+def leading_to(revision_id: int, lineage: Lineage, branch_id: int) -> Ints:
+    """A branch's commits up to and including one that it has, or had until a force push."""
+    if (rank := int(lineage.ranks(revision_id))) != OFF_BRANCH:
+        return lineage.revision_ids[: rank + 1]
+    parent = Revision.objects.filter(project=OuterRef("revision__project"), name=OuterRef("revision__first_parent"))
+    rows = _dropped(branch_id).annotate(parent=Subquery(parent.values("id")))
+    dropped = {
+        row[0]: row[1:] for row in rows.values_list("revision_id", "parent", "revision__first_parent", "arrival")
+    }
+    side: list[int] = []
+    while revision_id in dropped:
+        side.append(revision_id)
+        revision_id, parent_name, arrival = dropped.pop(revision_id)
+    before = [revision_id or 0]
+    if side and not parent_name:  # What had arrived before it is the best that is known.
+        older = Position.objects.filter(branch_id=branch_id, arrival__lt=arrival)
+        before = list(older.values_list("revision_id", flat=True))
+    joint = int(lineage.ranks(before).max(initial=OFF_BRANCH))
+    return np.concatenate([lineage.revision_ids[: joint + 1], np.array(side[::-1], np.int64)])
+
+
+def _dropped(branch_id: int) -> QuerySet[Position]:
+    return Position.objects.filter(branch_id=branch_id, index=None)
+
+
+def _held_with_parent(branch_id: int, revision_id: int) -> list[int]:
+    """Of a commit and its first parent, those that the branch has or has dropped."""
+    rows = bulk.fetch(
+        """
+        SELECT revision_id FROM ingest_position WHERE branch_id = %s AND revision_id IN (%s, (
+            SELECT parent.id FROM ingest_revision child, ingest_revision parent
+            WHERE child.id = %s AND parent.name = child.first_parent AND parent.project_id = child.project_id
+        ))
+        """,
+        *(branch_id, revision_id, revision_id),
+    )
+    return [id for (id,) in rows]
 
 
 def _revision_ids(branch_id: int) -> Ints:

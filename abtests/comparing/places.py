@@ -8,7 +8,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 
 from ingest.branches import TRUNKS
 from ingest.errors import InputError
-from ingest.lineage import OFF_BRANCH, Ints, load_lineage
+from ingest.lineage import OFF_BRANCH, Ints, leading_to, load_lineage
 from ingest.models import Branch, Position, Project, Revision, Run
 
 MOST_FORKS = 8
@@ -95,17 +95,9 @@ def load_line(place: Place) -> Line:
 
 def _on_branch(place: Place) -> tuple[Ints, Ints]:
     lineage = load_lineage(place.branch)
-    if (rank := lineage.rank(place.revision.id)) != OFF_BRANCH:
-        return lineage.revision_ids[: rank + 1], lineage.revision_ids[rank + 1 :]
-    # A force push has dropped it, so only its parents know its ancestors.
-    rows = place.branch.positions.values_list("revision__name", "revision_id", "revision__first_parent")
-    commits = {name: (revision_id, parent) for name, revision_id, parent in rows}
-    dropped, name = [], place.revision.name
-    while name in commits and rank == OFF_BRANCH:
-        revision_id, name = commits.pop(name)
-        if (rank := lineage.rank(revision_id)) == OFF_BRANCH:
-            dropped.append(revision_id)
-    return np.concatenate([lineage.revision_ids[: rank + 1], dropped[::-1]]).astype(np.int64), NO_IDS
+    ancestors = leading_to(place.revision.id, lineage, place.branch.id)
+    is_dropped = lineage.ranks(place.revision.id) == OFF_BRANCH
+    return ancestors, NO_IDS if is_dropped else lineage.revision_ids[len(ancestors) :]
 
 
 def _fork(first_id: int, passed: list[Branch]) -> Place | None:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from django.db.models import Count, Q
+from django.db.models import Count
 
 from alerts.detection import recoveries
 from alerts.models import Alert, AlertStatus, Bug, Resolution, Standing, Summary
@@ -117,11 +117,10 @@ def _remark(ancestry: Ancestry, summary: Summary, standing: list[Move], total: i
 def _moves_by_series(ancestry: Ancestry) -> Iterable[list[Move]]:
     """The changes of each series and its twins within the release, oldest first."""
     lineage, branch_ids = ancestry.lineage, [branch.id for branch in ancestry.branches]
-    alerts = Alert.objects.live().filter(summary__branch__any=branch_ids)
-    alerts = alerts.exclude(Q(standing=Standing.OFF_BRANCH) | Q(status=AlertStatus.INVALID))
+    alerts = Alert.objects.live().filter(summary__branch__any=branch_ids).exclude(status=AlertStatus.INVALID)
     rows = alerts.values_list(
         *("id", "series__key", "series__unit", "series__branch_id", "summary_id", "related_summary_id", "status"),
-        *("previous_revision_id", "revision_id", "before", "after", "noise", "is_regression", "size"),
+        *("previous_revision_id", "revision_id", "before", "after", "noise", "is_regression", "size", "standing"),
         named=True,
     )
     by_key: dict[int, dict[tuple[int, bool], Move]] = defaultdict(dict)
@@ -131,7 +130,7 @@ def _moves_by_series(ancestry: Ancestry) -> Iterable[list[Move]]:
     for row in sorted(rows, key=lambda row: (-branch_ids.index(row.series__branch_id), row.id)):
         start, end = lineage.rank(row.previous_revision_id), lineage.rank(row.revision_id)
         straddles = end == OFF_BRANCH
-        if straddles and row.id not in unsure:
+        if straddles and (row.id not in unsure or row.standing == Standing.OFF_BRANCH):
             continue
         factor = units.factor(row.series__unit, first_units.setdefault(row.series__key, row.series__unit))
         move = Move(

@@ -130,6 +130,15 @@ def test_a_backout_on_one_release_branch_does_not_fix_the_next(team):
     assert team.call("get", f"releases/{patch['id']}/")["previous"] == first["id"]
 
 
+def test_a_release_keeps_a_triaged_regression_that_a_force_push_takes_off_main(team, later):
+    team.history(levels((20, 100), (20, 120)))
+    bug = file_bug(team, summary_at(team, "c21"))
+    release = cut(team, "1.0", "c30")
+    team.history(levels((20, 100)), first=100, prefix="n", parent="c18")
+    later()
+    assert (states(team, release), dependencies(team, release)) == ({"c21": "open"}, {bug["id"]})
+
+
 def test_a_release_tagged_on_main_ends_at_its_revision(team):
     team.history({"a": levels((20, 100), (20, 120), (20, 100)), "b": levels((50, 100), (10, 120))})
     release = cut(team, "1.0", "c30", "main")
