@@ -19,10 +19,11 @@ def measure_targets(series: int, pushes: int) -> None:
 
 
 @main.command(name="wide")
-def measure_wide() -> None:
-    """Every page, endpoint and command, at two sizes."""
-    with running() as rig:
-        wide.measure(rig)
+@click.option("--shape", "shapes", type=click.Choice(list(wide.SHAPES)), multiple=True, help="Only this one.")
+def measure_wide(shapes: tuple[str, ...]) -> None:
+    """Every page, endpoint and command, at two sizes. Fails if it has left one out."""
+    if not wide.measure(shapes or list(wide.SHAPES)):
+        raise click.ClickException("Time what is missing, in benchmarks/service/wide/.")
 
 
 @main.command(name="compare")

@@ -25,8 +25,10 @@ class Rig:
     def __init__(self, service: Service, folder: Path) -> None:
         self.service, self.folder = service, folder
         self.database = "PostgreSQL" if "DATABASE_URL" in service.environment else "SQLite"
-        self.evaluate(f"User.objects.create_superuser('admin', password={PASSWORD!r})")
         self.browser = httpx.Client(base_url=service.url, timeout=600)
+
+    def sign_in(self) -> None:
+        self.evaluate(f"User.objects.create_superuser('admin', password={PASSWORD!r})")
         form = self.browser.get("/accounts/login/").text
         fields = re.findall(r'<input[^>]*? name="(login|username|password)"', form)
         answers = {name: PASSWORD if name == "password" else "admin" for name in fields}
@@ -65,13 +67,21 @@ class Rig:
 
 
 @contextmanager
-def running() -> Iterator[Rig]:
-    with tempfile.TemporaryDirectory() as folder, own_database() as environment:
-        service = Service(Path(folder) / "data", **environment)
+def installed(**settings: str) -> Iterator[Rig]:
+    """A new service, which nobody has set up yet."""
+    with tempfile.TemporaryDirectory() as folder, own_database() as database:
+        service = Service(Path(folder) / "data", **database, **settings)
         try:
             yield Rig(service.start(), Path(folder))
         finally:
             service.stop()
+
+
+@contextmanager
+def running() -> Iterator[Rig]:
+    with installed() as rig:
+        rig.sign_in()
+        yield rig
 
 
 def timed(request: Callable[[], Any]) -> float:
