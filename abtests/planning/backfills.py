@@ -2,25 +2,31 @@
 
 import logging
 from collections.abc import Iterable
+from contextlib import suppress
+from datetime import timedelta
 from typing import Any
 
 from django.db.models import Exists, Max, OuterRef
+from django.utils import timezone
 
-from abtests.models import PushPlan, Rerun, Schedule, Suite
+from abtests.models import Evidence, PushPlan, Rerun, Schedule, Suite
 from abtests.planning.past import Past
 from abtests.planning.schedules import Setup, built
 from abtests.reruns.asking import start
+from abtests.reruns.autopilot import MOST_TRIES, REST_AFTER_FAILURE
 from abtests.reruns.drafts import Question, make_drafts
 from abtests.reruns.suites import load_suites, suite_for
 from abtests.scheduling.model import FAULTS, Task, describe_fault, wanted_backfill
 from ingest.chores import Chore
 from ingest.errors import InputError
+from ingest.lineage import load_lineage
 from ingest.models import Branch, Run
 
 logger = logging.getLogger(__name__)
 
 ACTOR = "scheduling"
 MOST_FAULTS = 10
+STILL_WANTED = timedelta(days=1)  # After a backfill has failed.
 
 
 def ask(expression: str, shadow: str, task: Task, past: Past, faults: list[str]) -> list[int]:
@@ -109,4 +115,28 @@ def _rerun(past: Past, name: str, older: int, newer: int) -> None:
         stored.save(update_fields=["backfills"])
 
 
+def try_again() -> None:
+    """A strategy asks for each push only once, so a backfill that fails is repeated here."""
+    rested = timezone.now() - REST_AFTER_FAILURE
+    same = {field: OuterRef(field) for field in ("series", "start", "end")}
+    tries = Evidence.objects.filter(rerun__kind=Rerun.Kind.BACKFILL, **same)
+    unanswered = Evidence.objects.filter(~Exists(tries.filter(id__gt=OuterRef("id"))), ~Exists(tries[MOST_TRIES - 1 :]))
+    failed = Rerun.objects.filter(actor=ACTOR, state=Rerun.State.FAILED, ended__range=(rested - STILL_WANTED, rested))
+    for rerun in failed.filter(kind=Rerun.Kind.BACKFILL, project__schedule__rerun_backfills=True):
+        if evidence := list(unanswered.filter(rerun=rerun).select_related("series")):
+            _repeat(rerun.branch, [Question(each.series, each.start, each.end) for each in evidence])
+
+
+def _repeat(branch: Branch, questions: list[Question]) -> None:
+    lineage, commits = load_lineage(branch), branch.project.revisions
+    if lineage.between(
+        commits.get(name=questions[0].start).id, commits.get(name=questions[0].end).id
+    ):  # A force push may have dropped them.
+        with suppress(InputError):  # The gap has been filled meanwhile, or the suite is gone.
+            drafts = make_drafts(branch, lineage, questions, Rerun.Kind.BACKFILL, 0)
+            if drafts := [each for each in drafts if each.adds_points]:
+                start(branch.project, ACTOR, drafts)
+
+
 chore = Chore("abtests.backfill", follow_up, every_seconds=5)
+retrying = Chore("abtests.backfill_again", try_again, every_seconds=60)
