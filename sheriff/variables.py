@@ -10,7 +10,11 @@ SHORTEST_KEY = 50
 
 
 def public_url(given: str) -> str:
-    parts = urlsplit(given.strip().lower().rstrip("/"))
+    try:
+        parts = urlsplit(given.strip().lower().rstrip("/"))
+        _ = parts.port  # Reading it checks it.
+    except ValueError as error:
+        raise ImproperlyConfigured(f"SHERIFF_PUBLIC_URL has a mistaken host or port: {error}.") from None
     origin = f"{parts.scheme}://{parts.netloc}" if given else ""
     if given and not (parts.scheme in ("http", "https") and parts.hostname and parts.geturl() == origin):
         raise ImproperlyConfigured("SHERIFF_PUBLIC_URL must be like https://perf.example.org, with no path.")

@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from django.core.exceptions import ImproperlyConfigured
 
 from ingest.members import invite
 from sheriff.accounts.links import demo_link, recovery_link, setup_link
@@ -27,6 +28,7 @@ def test_the_deployment_checks_and_the_schema_give_no_warning_behind_a_proxy(tmp
     [
         ("SHERIFF_PUBLIC_URL", "perf.test"),
         ("SHERIFF_PUBLIC_URL", "https://perf.test/sheriff"),
+        ("SHERIFF_PUBLIC_URL", "https://perf.test:https"),
         ("SHERIFF_SECRET_KEY", "changeme"),
         ("DATABASE_URL", "localhost/sheriff"),
     ],
@@ -38,6 +40,12 @@ def test_a_mistaken_setting_stops_the_start_and_is_named(name, value, tmp_path):
 
 def test_the_public_address_is_read_as_people_type_it():
     assert public_url(" HTTPS://Perf.test:8443/ ") == "https://perf.test:8443"
+
+
+@pytest.mark.parametrize(("host", "cause"), [("a:80a", "80a"), ("a:70000", "range"), ("[::1", "IPv6")])
+def test_a_mistaken_port_or_host_is_named(host, cause):
+    with pytest.raises(ImproperlyConfigured, match=f"SHERIFF_PUBLIC_URL.*{cause}"):
+        public_url(f"https://{host}")
 
 
 def test_the_manual_has_every_variable_that_the_settings_read():
