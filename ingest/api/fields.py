@@ -2,6 +2,7 @@
 
 from datetime import datetime
 from typing import Any
+from unicodedata import normalize
 
 import django_filters
 from django import forms
@@ -13,8 +14,16 @@ from ingest.models.projects import web_address
 MOST_PARENTS = 64
 
 
+class Name(serializers.CharField):
+    """Composed, as the names in files are."""
+
+    def run_validation(self, data: Any = serializers.empty) -> Any:
+        name = super().run_validation(data)
+        return name and normalize("NFC", name)
+
+
 def label(**options: Any) -> serializers.CharField:
-    return serializers.CharField(max_length=limits.MAX_LABEL_LENGTH, **options)
+    return Name(max_length=limits.MAX_LABEL_LENGTH, **options)
 
 
 def optional_label(**options: Any) -> serializers.CharField:
@@ -22,7 +31,7 @@ def optional_label(**options: Any) -> serializers.CharField:
 
 
 def benchmark_name(**options: Any) -> serializers.CharField:
-    return serializers.CharField(max_length=limits.MAX_NAME_LENGTH, trim_whitespace=False, **options)
+    return Name(max_length=limits.MAX_NAME_LENGTH, trim_whitespace=False, **options)
 
 
 def row_id(**options: Any) -> serializers.IntegerField:

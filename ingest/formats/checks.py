@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from math import hypot
+from unicodedata import is_normalized, normalize
 
 from ingest.errors import InputError
 from ingest.formats import limits
@@ -60,6 +61,10 @@ def describe(benchmark: Benchmark) -> str:
     return f"{benchmark.name} ({benchmark.metric})" if benchmark.metric else benchmark.name
 
 
+def _is_plain(text: str) -> bool:
+    return len(text) <= MAX_LABEL_LENGTH and text.isprintable() and is_normalized("NFC", text)
+
+
 class _Gate:
     def __init__(self, notes: Notes) -> None:
         self._notes = notes
@@ -80,7 +85,8 @@ class _Gate:
         fields = {field: getattr(record, field) for field in lengths}
         for field, text in fields.items():
             limits.enforce_length(text, lengths[field], field)
-        return {field: self.cut(text, lengths[field]) for field, text in fields.items()}
+        # macOS may write an accent as a character of its own, which must not start another series.
+        return {field: normalize("NFC", self.cut(text, lengths[field])) for field, text in fields.items()}
 
     def benchmark(self, benchmark: Benchmark) -> Benchmark:
         name, metric, unit, _, platform, options, part_of, alerting = benchmark
@@ -88,7 +94,7 @@ class _Gate:
             raise InputError("A benchmark has an empty name.")
         safe = self._alertings.get(alerting) or self._alertings.setdefault(alerting, self._alerting(alerting, name))
         text = f"{name}{metric}{unit}{platform}{options}{part_of}"
-        if len(text) <= MAX_LABEL_LENGTH and text.isprintable() and safe == alerting:
+        if _is_plain(text) and safe == alerting:
             return benchmark
         return benchmark._replace(alerting=safe, **self._identifiers(benchmark, _BENCHMARK_LENGTHS))  # type: ignore[arg-type]
 
@@ -109,7 +115,7 @@ class _Gate:
     def run(self, run: Run) -> Run:
         text = f"{run.revision}{run.branch}{run.parent}{run.author}{run.message}{run.suite}{run.label}{run.job_url}"
         text += run.machine
-        if len(text) <= MAX_LABEL_LENGTH and text.isprintable() and not run.tools and not run.files:
+        if _is_plain(text) and not run.tools and not run.files:
             return run
         safe = run._replace(
             **self._identifiers(run, _RUN_LENGTHS),  # type: ignore[arg-type]

@@ -1,4 +1,5 @@
 from pathlib import Path
+from unicodedata import normalize
 
 import click
 
@@ -32,7 +33,7 @@ def command(file: Path, project: str, branch: str, platform: str, format_name: s
         table = Table.from_report(read_path(file, format_name, lambda done: progress.update(reading, completed=done)))
         progress.update(reading, completed=1)
         storing = progress.add_task("Storing", total=len(table))
-        parameters = Parameters(branch=branch, platform=platform)
+        parameters = Parameters(branch=normalize("NFC", branch), platform=normalize("NFC", platform))
         receipt = import_table(target, table, parameters, lambda rows: progress.advance(storing, rows))
         owed = PendingAnalysis.objects.count()
         analysing = progress.add_task("Analysing", total=owed, visible=bool(owed))

@@ -155,3 +155,17 @@ def test_results_that_do_not_continue_a_bare_history_say_so(team):
 def test_a_full_ref_names_its_branch(team):
     team.upload(100, "c1", branch="refs/heads/main")
     assert team.points() == [("c1", 100)]
+
+
+@pytest.mark.parametrize("where", ["file", "parameters"])
+def test_composed_and_decomposed_names_make_one_series(team, where):
+    for revision, name in (("c1", "caf\u00e9"), ("c2", "cafe\u0301")):
+        team.call("post", "revisions/", [{"branch": name, "revision": revision}])
+        if where == "file":
+            body = f"revision,benchmark,value,branch,suite,platform\n{revision},{name},1,{name},{name},{name}\n"
+            assert team.send(body, branch="").status_code == 201
+        else:
+            team.upload({name: 1}, revision, branch=name, suite=name, platform=name)
+    [series] = team.list("series/")
+    assert {series[field] for field in ("name", "branch", "suite", "platform")} == {"caf\u00e9"}
+    assert len(team.list("branches/")) == 1
