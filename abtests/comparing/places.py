@@ -9,6 +9,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 from ingest.branches import TRUNKS
 from ingest.errors import InputError
 from ingest.lineage import OFF_BRANCH, Ints, leading_to, load_lineage
+from ingest.lookup import find_revision
 from ingest.models import Branch, Position, Project, Revision, Run
 
 MOST_FORKS = 8
@@ -56,19 +57,6 @@ def find_place(project: Project, name: str, field: str, branch_name: str = "", a
         return not position.is_measured, is_passed_over, standing(position.branch)  # type: ignore[attr-defined]
 
     return Place(min(found, key=preference).branch, revision)
-
-
-def find_revision(project: Project, name: str, field: str) -> Revision | None:
-    """By its name or the start of its hash."""
-    if revision := project.revisions.filter(name=name).first():
-        return revision
-    if not re.fullmatch(r"[0-9a-fA-F]{6,64}", name) or project.branches.filter(name=name).exists():
-        return None
-    start = name.lower()
-    matches = list(project.revisions.filter(name__startswith=start, name__regex=r"^[0-9a-f]{40,}$")[:2])
-    if len(matches) > 1:
-        raise InputError(f"{field}: several revisions start with {name!r}")
-    return matches[0] if matches else None
 
 
 def _is_measured() -> Exists:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from abtests.comparing.bases import find_base
-from abtests.comparing.places import Place, find_revision
+from abtests.comparing.places import Place
 from abtests.models import Rerun
 from abtests.reruns import costs
 from abtests.reruns.drafts import Draft, Question, make_drafts
@@ -16,6 +16,7 @@ from ingest.branches import branch_name, trunk
 from ingest.errors import InputError
 from ingest.histories import load_points
 from ingest.lineage import OFF_BRANCH, Lineage, load_lineage
+from ingest.lookup import find_revision
 from ingest.models import Branch, Project, Revision, Series
 
 Kind = Rerun.Kind

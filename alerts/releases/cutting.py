@@ -6,11 +6,11 @@ from alerts.markup import inert
 from alerts.models import Bug, BugResolution, Release
 from alerts.releases.ancestry import is_release_branch
 from alerts.releases.meta_bugs import review, update_meta_bug
-from alerts.triage.lookup import commit_named
 from ingest.branches import PULL_REQUEST_BRANCH, RELEASE_PRIORITY, TRUNKS, configure, get_branch, is_pattern, trunk
 from ingest.commits import Commit, record_commits
 from ingest.errors import InputError
 from ingest.lineage import OFF_BRANCH, load_lineage
+from ingest.lookup import find_revision
 from ingest.models import Branch, Project, Revision
 from ingest.pending import owe_analysis
 from ingest.positions import reorder
@@ -21,7 +21,7 @@ def cut_release(project: Project, actor: str, name: str, branch: str, revision: 
     if is_pattern(branch) or PULL_REQUEST_BRANCH.fullmatch(branch):
         raise InputError("branch: it must name one branch, not a pattern or a pull request")
     with project.locked():
-        if not (commit := commit_named(project, revision)):
+        if not (commit := find_revision(project, revision, "revision")):
             raise InputError(f"revision: {revision!r} does not name one known commit; send results or revisions/ first")
         if twin := project.releases.filter(name=name).first():
             if (twin.branch.name, twin.revision_id) != (branch, commit.id):

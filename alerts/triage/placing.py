@@ -11,12 +11,13 @@ from alerts.detection import Change
 from alerts.models import Action, Alert, Cause, Standing, Summary
 from alerts.rules import load_rules, settings_for
 from alerts.triage.edits import editing
-from alerts.triage.lookup import alerts_of, commit_named, summaries_of
+from alerts.triage.lookup import alerts_of, summaries_of
 from alerts.wording import named
 from ingest.display import counted
 from ingest.errors import InputError
 from ingest.histories import load_points
 from ingest.lineage import OFF_BRANCH, Lineage, load_lineage
+from ingest.lookup import find_revision
 from ingest.models import Project, Series
 
 CARRIED_BY_MERGE = ("assignee_id", "bug_id", "resolution", "starred")  # Unless the target has its own.
@@ -42,7 +43,7 @@ def move_alerts(project: Project, actor: str, alert_ids: Sequence[int], revision
 
 
 def _rank_of(lineage: Lineage, revision: str) -> int:
-    commit = commit_named(lineage.branch.project, revision)
+    commit = find_revision(lineage.branch.project, revision, "revision")
     if not commit or (rank := lineage.rank(commit.id)) == OFF_BRANCH:
         raise InputError(f"revision: {revision!r} does not name one commit of {lineage.branch.name}")
     if rank == 0:
