@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from typing import Any, NamedTuple
 
-from django.db.models import Count, Max, Min, Q
+from django.db.models import Count, Max, Q
 from django.utils import timezone
 
 from alerts.log import log_by_machine
@@ -29,7 +29,6 @@ class Alike(NamedTuple):
     alerts: int
     recovered_alerts: int
     largest: float
-    first_id: int
     last_id: int
 
 
@@ -37,15 +36,14 @@ TOTALS = {
     "alerts": Count("id"),
     "recovered_alerts": Count("recovered_by"),
     "largest": Max("size"),
-    "first_id": Min("id"),
     "last_id": Max("id"),
 }
 
 
-def refresh(project: Project, summary_ids: Iterable[int], moved: Collection[int] = ()) -> None:
+def refresh(project: Project, summary_ids: Iterable[int], moved: Collection[int] = ()) -> list[Summary]:
     """Call it inside the project's lock after changing alerts. In the `moved` summaries, some came, went or moved."""
     if not (ids := set(summary_ids)):
-        return
+        return []
     live, own, incoming, leading = Alert.objects.live(), defaultdict(list), defaultdict(list), defaultdict(list)
     concerned = live.filter(Q(summary__any=ids) | Q(related_summary__any=ids, status=AlertStatus.REASSIGNED))
     for row in concerned.values(*(name for name in Alike._fields if name not in TOTALS)).annotate(**TOTALS):
@@ -70,6 +68,7 @@ def refresh(project: Project, summary_ids: Iterable[int], moved: Collection[int]
     bulk.update(summaries, fields)
     log_by_machine(project, news)
     summaries_changed.send(Summary, project=project, summaries=summaries)
+    return summaries
 
 
 def _derive(summary: Summary, own: list[Alike], incoming: list[Alike]) -> dict[str, Any]:
@@ -85,7 +84,6 @@ def _derive(summary: Summary, own: list[Alike], incoming: list[Alike]) -> dict[s
         "size": max((each.largest for each in real or regressions or own), default=0.0),
         "recovered": bool(real) and all(each.recovered_alerts == each.alerts for each in real),
         "historical": all(each.historical for each in own) if own else summary.historical,
-        "first_alert_id": min((each.first_id for each in own), default=0),
         "last_alert_id": max((each.last_id for each in own), default=0),
         "ranges": sorted({(each.previous_revision_id, each.revision_id) for each in regressions or own}),
     }

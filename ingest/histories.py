@@ -34,20 +34,23 @@ def load_points(
     series: Sequence[Series],
     from_ranks: Mapping[int, int] | None = None,
     *,
+    stop_ranks: Mapping[int, int] | None = None,
     with_excluded: bool = False,
     with_upstream: bool = True,
 ) -> dict[int, Points]:
-    """The points of series of one branch, by id, each from its entry in `from_ranks` on.
+    """The points of series of one branch, by id, each from its entry in `from_ranks` up to that in `stop_ranks`.
 
     Before a series' first own point stand those of its twin on the upstream, so that a new branch has a baseline.
     """
     starts = {each.id: (from_ranks or {}).get(each.id, 0) for each in series}
-    own = _load(lineage, starts, len(lineage.revision_ids), with_excluded)
+    stops = {each.id: (stop_ranks or {}).get(each.id, len(lineage.revision_ids)) for each in series}
+    own = _load(lineage, {id: range(starts[id], stops[id]) for id in starts}, with_excluded)
     heirs = {each.key: each for each in series if with_upstream and starts[each.id] < lineage.shared}
     if not heirs or not lineage.branch.upstream_id:
         return own
     twins = list(Series.objects.filter(branch_id=lineage.branch.upstream_id, key__any=heirs))
-    earlier = _load(lineage, {twin.id: starts[heirs[twin.key].id] for twin in twins}, lineage.shared, with_excluded)
+    shared = {key: range(starts[heir.id], min(stops[heir.id], lineage.shared)) for key, heir in heirs.items()}
+    earlier = _load(lineage, {twin.id: shared[twin.key] for twin in twins}, with_excluded)
     for twin in twins:
         heir = heirs[twin.key]
         own[heir.id] = _prefixed(own[heir.id], earlier[twin.id], units.factor(twin.unit, heir.unit))
@@ -77,24 +80,25 @@ def fetch_rows(bounds: Mapping[int, tuple[int, int]]) -> NDArray[Any]:
     )
 
 
-def _load(lineage: Lineage, starts: dict[int, int], end: int, with_excluded: bool) -> dict[int, Points]:
-    # Revision ids mostly rise with rank, so a bound on them lets the index skip the old points.
+def _load(lineage: Lineage, wanted: dict[int, range], with_excluded: bool) -> dict[int, Points]:
+    # Revision ids mostly rise with rank, so bounds on them let the index skip the other points.
+    end = min(len(lineage.revision_ids), max((ranks.stop for ranks in wanted.values()), default=0))
     reachable = lineage.revision_ids[:end]
-    lowest = np.append(np.minimum.accumulate(reachable[::-1])[::-1], LAST_ID)
-    highest = int(reachable.max(initial=0))
-    rows = fetch_rows({id: (int(lowest[min(start, end)]), highest) for id, start in starts.items()})
+    starts, stops = (np.array([getattr(r, edge) for r in wanted.values()], np.int64) for edge in ("start", "stop"))
+    lowest = np.append(np.minimum.accumulate(reachable[::-1])[::-1], LAST_ID)[np.minimum(starts, end)]
+    highest = np.append(0, np.maximum.accumulate(reachable))[np.minimum(stops, end)]
+    rows = fetch_rows(dict(zip(wanted, zip(lowest.tolist(), highest.tolist(), strict=True), strict=True)))
     if not with_excluded:
-        excluded = list(Exclusion.objects.filter(series__any=starts).values_list("series_id", "run_id"))
+        excluded = list(Exclusion.objects.filter(series__any=wanted).values_list("series_id", "run_id"))
         if excluded:
             rows = rows[~np.isin(_pair(rows["series"], rows["run"]), _pair(*np.array(excluded).T))]
     ranks = lineage.ranks(rows["revision"])
     places = _pair(rows["series"], ranks + 1)  # Points that are off the branch sort first, and are skipped.
     order = np.lexsort((rows["run"], places))
     places, ranks, runs, values = places[order], ranks[order], rows["run"][order].astype(np.int64), rows["value"][order]
-    ids = np.array(list(starts))
-    firsts = np.searchsorted(places, _pair(ids, np.array(list(starts.values())) + 1)).tolist()
-    lasts = np.searchsorted(places, _pair(ids, np.int64(end + 1))).tolist()
-    return {id: Points(ranks[a:b], runs[a:b], values[a:b]) for id, a, b in zip(starts, firsts, lasts, strict=True)}
+    ids = np.array(list(wanted))
+    firsts, lasts = (np.searchsorted(places, _pair(ids, edges + 1)).tolist() for edges in (starts, stops))
+    return {id: Points(ranks[a:b], runs[a:b], values[a:b]) for id, a, b in zip(wanted, firsts, lasts, strict=True)}
 
 
 def _pair(high: Any, low: Any) -> Ints:

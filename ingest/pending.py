@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 
 from django.db import connection, transaction
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.db.models.functions import Least
 from django.utils import timezone
 
 from ingest.models import Branch, Exclusion, PendingAnalysis, Point, Position, Project, Series
@@ -14,26 +15,36 @@ from ingest.signals import analysis_owed
 LEASE = timedelta(seconds=30)
 POINTS_PER_CLAIM = 1_000_000  # So that long histories fit in memory, and their analysis in the lease.
 ATTEMPTS_TOGETHER = 2  # After that a series is claimed alone, since it may be what kills the worker.
+THE_END = 2**31 - 1
 
 
-def owe_analysis(series: QuerySet[Series], from_index: int = 0) -> None:
-    """Notes that these series changed at a position or after it. Call it inside the project's lock."""
+def owe_analysis(series: QuerySet[Series], from_index: int = 0, to_index: int = THE_END) -> None:
+    """Notes that these series changed at two positions or between them. Call it inside the project's lock."""
     select, params = series.filter(branch__alerts=True).values_list("id", "branch_id").query.sql_with_params()
     table = PendingAnalysis._meta.db_table
     with connection.cursor() as cursor:
         cursor.execute(
             f"""
-            INSERT INTO {table} (series_id, branch_id, version, from_index, since)
-            SELECT changed.*, 1, %s, %s FROM ({select}) changed WHERE true
+            INSERT INTO {table} (series_id, branch_id, version, from_index, to_index, since)
+            SELECT changed.*, 1, %s, %s, %s FROM ({select}) changed WHERE true
             ON CONFLICT (series_id) DO UPDATE SET
                 version = {table}.version + 1,
                 from_index = CASE WHEN {table}.from_index < excluded.from_index
-                             THEN {table}.from_index ELSE excluded.from_index END
+                             THEN {table}.from_index ELSE excluded.from_index END,
+                to_index = CASE WHEN {table}.to_index > excluded.to_index
+                           THEN {table}.to_index ELSE excluded.to_index END
             """,
-            [from_index, connection.ops.adapt_datetimefield_value(timezone.now()), *params],
+            [from_index, to_index, connection.ops.adapt_datetimefield_value(timezone.now()), *params],
         )
         if cursor.rowcount:
             analysis_owed.send(Series)
+
+
+def allow_for_moves(branch: Branch, from_index: int) -> None:
+    """The commits from this position on have new ones, so what is owed there can no longer be pinned down."""
+    PendingAnalysis.objects.filter(branch=branch, to_index__gte=from_index).update(
+        from_index=Least("from_index", from_index), to_index=THE_END, version=F("version") + 1
+    )
 
 
 def owe_heirs(branch: Branch, from_index: int, keys: list[int] | None = None) -> None:
@@ -41,7 +52,8 @@ def owe_heirs(branch: Branch, from_index: int, keys: list[int] | None = None) ->
     heirs = list(branch.downstream.filter(alerts=True).values_list("id", flat=True))
     if not heirs:
         return
-    changed = branch.positions.filter(index__gte=from_index)
+    # A fork that a force push has dropped has no index, but its arrival is about the one that it had.
+    changed = branch.positions.filter(Q(index__gte=from_index) | Q(index=None, arrival__gte=from_index))
     forks = Position.objects.filter(branch=OuterRef("id")).filter(
         Q(index=0, revision__first_parent__in=changed.values("revision__name"))
         | Q(revision__in=changed.values("revision"))
@@ -72,7 +84,7 @@ class Claim:
     branch: Branch
     leased_until: datetime
     versions: dict[int, int]
-    from_indexes: dict[int, int]
+    changed: dict[int, tuple[int, int]]  # From index, to index.
     earlier_attempts: int = 0
 
     def rows(self) -> QuerySet[PendingAnalysis]:
@@ -80,29 +92,30 @@ class Claim:
         return PendingAnalysis.objects.filter(series__any=self.versions, leased_until=self.leased_until)
 
     def only(self, series_ids: list[int]) -> "Claim":
-        return Claim(self.branch, self.leased_until, {id: self.versions[id] for id in series_ids}, self.from_indexes)
+        versions, changed = {id: self.versions[id] for id in series_ids}, {id: self.changed[id] for id in series_ids}
+        return Claim(self.branch, self.leased_until, versions, changed)
 
 
 def claim(most: int) -> Claim | None:
     """Leases the analysis that has waited longest, with others of its branch."""
     now = timezone.now()
     free = PendingAnalysis.objects.filter(Q(leased_until=None) | Q(leased_until__lt=now)).order_by("since", "series_id")
-    if not (oldest := free.values_list("branch_id", "from_index", "series_id", "attempts").first()):
+    if not (oldest := free.values_list("branch_id", "from_index", "to_index", "series_id", "attempts").first()):
         return None
-    branch_id, from_index, series_id, attempts = oldest
+    branch_id, from_index, to_index, series_id, attempts = oldest
     branch = Branch.objects.select_related("project").get(id=branch_id)
-    most = min(most, max(1, POINTS_PER_CLAIM // max(1, branch.arrivals - from_index)))
+    most = min(most, max(1, POINTS_PER_CLAIM // max(1, min(branch.arrivals, to_index) - from_index)))
     batch = Q(branch_id=branch_id, attempts__lt=ATTEMPTS_TOGETHER)
     with transaction.atomic():
         wanted = free.filter(batch if attempts < ATTEMPTS_TOGETHER else Q(series_id=series_id)).select_for_update(
             skip_locked=True
         )
-        rows = list(wanted.values_list("series_id", "version", "from_index")[:most])
+        rows = list(wanted.values_list("series_id", "version", "from_index", "to_index")[:most])
         claimed = PendingAnalysis.objects.filter(series__any=[row[0] for row in rows])
         claimed.update(leased_until=now + LEASE, attempts=F("attempts") + 1)
     if not rows:
         return None  # An upload holds them, and wakes a worker when it ends.
-    return Claim(branch, now + LEASE, {row[0]: row[1] for row in rows}, {row[0]: row[2] for row in rows}, attempts)
+    return Claim(branch, now + LEASE, {row[0]: row[1] for row in rows}, {row[0]: row[2:] for row in rows}, attempts)
 
 
 def end_leases(after_outage: bool) -> None:

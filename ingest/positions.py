@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from django.db.models import F
+from django.db.models import Q
 
 from ingest import bulk
 from ingest.errors import InputError
 from ingest.formats.order import Commit, branch_order, left_behind
-from ingest.models import Branch, PendingAnalysis, Position, Revision
+from ingest.models import Branch, Position, Revision
 from ingest.models.commits import joined_parents, new_stamp
-from ingest.pending import owe_analysis
+from ingest.pending import allow_for_moves, owe_analysis
 
 TOTALS = ("arrivals", "length", "last_commit", "latest_time", "order_stamp")
 
@@ -32,6 +32,9 @@ def place(branch: Branch, revisions: Sequence[Revision], indexes: dict[int, int 
     follows_the_known = all(revision.id in indexes for revision in revisions[: len(indexes)])
     if follows_the_known and _extend(branch, new):
         return indexes | _append(branch, new)
+    arrives_last = follows_the_known or all(revision.first_parent for revision in new)
+    if arrives_last and (resorted := _sort_the_end(branch, new)):
+        return indexes | resorted
     return _store(branch, _merge_arrivals(_members(branch), revisions))
 
 
@@ -69,14 +72,16 @@ def _extend(branch: Branch, new: list[Revision]) -> bool:
     names = [revision.name for revision in new]
     if len({*gaps, *names}) < len(gaps) + len(names):
         return False
-    # They must fill no gap and start no fork. A child of the last commit exists only if a head was named.
+    # They must fill no gap, start no fork and merge nothing that is here.
+    # A child of the last commit exists only if a head was named.
     parents = [revision.first_parent for revision in new if revision.first_parent]
+    merged = [name for revision in new if revision.merged for name in revision.merged.split(",")]
     holders = bulk.fetch(  # Not a join, for which both planners would read the whole branch.
         f"""
         SELECT (SELECT branch_id FROM ingest_position WHERE revision_id = ingest_revision.id AND branch_id = %s)
         FROM ingest_revision WHERE {bulk.is_any("first_parent")} OR {bulk.is_any("name")}
         """,
-        *(branch.id, bulk.as_array(names + parents), bulk.as_array(gaps)),
+        *(branch.id, bulk.as_array(names + parents), bulk.as_array(gaps + merged)),
     )
     return (branch.id,) not in holders
 
@@ -91,17 +96,57 @@ def _append(branch: Branch, new: list[Revision]) -> dict[int, int]:
     return dict(zip(ids, indexes, strict=True))
 
 
+def _sort_the_end(branch: Branch, new: list[Revision]) -> dict[int, int | None] | None:
+    """Places commits whose results came out of order, by sorting only from the first commit that they can move.
+
+    None if a fork may be involved, since which side stays depends on the whole branch.
+    """
+    names = [revision.name for revision in new]
+    parents = [name for revision in new for name in (revision.first_parent, *revision.merged.split(",")) if name]
+    is_near = Q(first_parent__any=names + parents) | Q(name__any=parents)
+    if times := [revision.time for revision in new if revision.time]:
+        is_near |= Q(time__gte=min(times)) | Q(time=None)
+    near = list(Revision.objects.filter(is_near, project=branch.project_id).values_list("id", flat=True))
+    indexes = list(branch.positions.filter(revision__any=near).values_list("index", flat=True))
+    if not indexes or None in indexes:
+        return None
+    start = min(index for index in indexes if index is not None)
+    end = _members(branch, Q(index__gte=start))
+    members = end + [_newcomer(revision) for revision in new]
+    commits = [member.commit for member in members]
+    order = _order(members, start)
+    merged = {name for commit in commits for name in commit.parent.split(",")[1:]}
+    stored = {member.commit.name: member.stored[0] for member in end if member.stored}
+    # The last test fails where an earlier commit's clock bears on the order here.
+    if len(order) < len(members) or not merged.isdisjoint(order) or _order(end, start) != stored:
+        return None
+    arrivals = [member.stored[1] for member in end if member.stored]
+    arrivals += range(branch.arrivals, branch.arrivals + len(new))
+    branch.arrivals, branch.length = branch.arrivals + len(new), branch.length + len(new)
+    branch.latest_time = _later(branch.latest_time, *times)
+    return _write(branch, members, order, arrivals)
+
+
 def _later(*times: datetime | None) -> datetime | None:
     return max(filter(None, times), default=None)
+
+
+def _order(members: list[Member], start: int = 0) -> dict[str, int]:
+    return {name: index for index, name in enumerate(branch_order([member.commit for member in members]), start)}
+
+
+def _newcomer(revision: Revision) -> Member:
+    return Member(revision.id, _commit(revision.name, revision.first_parent, revision.merged, revision.time))
 
 
 def _commit(name: str, first_parent: str, merged: str, time: datetime | None, abandoned: bool = False) -> Commit:
     return Commit(name, joined_parents(first_parent, merged), time.timestamp() if time else None, abandoned)
 
 
-def _members(branch: Branch) -> list[Member]:
+def _members(branch: Branch, *only: Q) -> list[Member]:
     described = (f"revision__{field}" for field in ("name", "first_parent", "merged", "time"))
-    rows = branch.positions.order_by("arrival").values_list("revision_id", "index", "arrival", "abandoned", *described)
+    positions = branch.positions.filter(*only).order_by("arrival")
+    rows = positions.values_list("revision_id", "index", "arrival", "abandoned", *described)
     return [Member(row[0], _commit(row[4], row[5], row[6], row[7], row[3]), row[1:4]) for row in rows]
 
 
@@ -114,17 +159,25 @@ def _merge_arrivals(members: list[Member], revisions: Sequence[Revision]) -> lis
         if revision.id in known:
             next_known = revision.id
         else:
-            commit = _commit(revision.name, revision.first_parent, revision.merged, revision.time)
-            before[None if revision.first_parent else next_known].append(Member(revision.id, commit))
+            before[None if revision.first_parent else next_known].append(_newcomer(revision))
     merged = [each for member in members for each in (*reversed(before.get(member.revision_id, ())), member)]
     return merged + before[None][::-1]
 
 
 def _store(branch: Branch, members: list[Member]) -> dict[int, int | None]:
-    order = {name: index for index, name in enumerate(branch_order([member.commit for member in members]))}
+    order = _order(members)
+    times = [member.commit.time for member in members if member.commit.time is not None]
+    branch.arrivals, branch.length = len(members), len(order)
+    branch.latest_time = datetime.fromtimestamp(max(times), UTC) if times else None
+    return _write(branch, members, order, range(len(members)))
+
+
+def _write(
+    branch: Branch, members: list[Member], order: dict[str, int], arrivals: Sequence[int]
+) -> dict[int, int | None]:
     rows = {
         member.revision_id: (order.get(member.commit.name), arrival, member.commit.abandoned)
-        for arrival, member in enumerate(members)
+        for arrival, member in zip(arrivals, members, strict=True)
     }
     if changed := [member.revision_id for member in members if member.stored != rows[member.revision_id]]:
         branch.positions.filter(revision__any=changed).delete()
@@ -133,9 +186,7 @@ def _store(branch: Branch, members: list[Member]) -> dict[int, int | None]:
         bulk.insert(Position, len(changed), branch_id=branch.id, **columns)
         branch.order_stamp = new_stamp()
         _owe_what_moved(branch, {m.revision_id: (m.stored[0], rows[m.revision_id][0]) for m in members if m.stored})
-    times = [member.commit.time for member in members if member.commit.time is not None]
-    branch.arrivals, branch.length, branch.last_commit = len(members), len(order), next(reversed(order), "")
-    branch.latest_time = datetime.fromtimestamp(max(times), UTC) if times else None
+    branch.last_commit = next(reversed(order), "")
     branch.save(update_fields=TOTALS)
     return {revision_id: row[0] for revision_id, row in rows.items()}
 
@@ -146,9 +197,7 @@ def _owe_what_moved(branch: Branch, moves: dict[int, tuple[int | None, int | Non
     if not moved:
         return
     first = min(index for move in moved.values() for index in move if index is not None)
-    PendingAnalysis.objects.filter(branch=branch, from_index__gt=first).update(
-        from_index=first, version=F("version") + 1
-    )
+    allow_for_moves(branch, first)
     later = [id for id, move in moves.items() if any(index is not None and index >= first for index in move)]
     measured = [moves[id] for id in set(branch.runs.filter(revision__any=later).values_list("revision_id", flat=True))]
     kept = sorted((old, new) for old, new in measured if old is not None and new is not None)

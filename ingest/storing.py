@@ -15,7 +15,7 @@ from ingest.formats import limits, units
 from ingest.formats.table import Table
 from ingest.histories import LAST_ID, fetch_rows
 from ingest.models import Exclusion, Point, Project, Run, Series
-from ingest.pending import owe_analysis
+from ingest.pending import THE_END, owe_analysis
 from ingest.positions import abandon
 from ingest.series import Stored, resolve_series
 
@@ -38,7 +38,8 @@ class BranchWriter:
             abandon(self.branch, names)
         places = [placed[run.revision] if run.branch == branch_name else (0, None) for run in table.runs]
         self.revision_ids = np.array([place[0] for place in places], np.int64)
-        self.first_index = min((place[1] for place in places if place[1] is not None), default=None)
+        indexes = [place[1] for place in places if place[1] is not None]
+        self.changed = (min(indexes), max(indexes)) if indexes else None
         if not imported:
             self.warnings += self._off_branch_warnings(placed)
         self.run_ids: dict[tuple[int, str, int], int] = {}
@@ -89,9 +90,10 @@ class BranchWriter:
             packed_samples=[samples.get(row) for row in rows[new].tolist()] if samples else None,
         )
         self._exclude(rows[new], series_ids[new], run_ids)
-        if self.first_index is not None:
-            changed = Series.objects.filter(id__any=np.unique(series_ids[new]).tolist())
-            owe_analysis(changed, 0 if self.imported else self.first_index)
+        if self.changed:
+            series = Series.objects.filter(id__any=np.unique(series_ids[new]).tolist())
+            # Between an import's writes, an upload can move the commits.
+            owe_analysis(series, *((0, THE_END) if self.imported else self.changed))
         return len(new)
 
     def _converted(

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable
 
+from alerts.analysis.backlog import branches_behind
 from alerts.analysis.causes import explain
 from alerts.analysis.findings import describe_changes
 from alerts.analysis.profiles import store_failure, store_profiles
@@ -23,6 +24,10 @@ def analyse_owed(on_progress: Callable[[int], None] = lambda count: None) -> Non
     while claim := pending.claim(BATCH_SIZE):
         _analyse_around_failures(claim)
         on_progress(len(claim.versions))
+    # A flood's last batch may have failed, or its series may have gone.
+    for branch in branches_behind():
+        with branch.project.locked():
+            reconcile(load_lineage(branch), [], {})
 
 
 def _analyse_around_failures(claim: Claim) -> None:
@@ -50,14 +55,14 @@ def _analyse_around_failures(claim: Claim) -> None:
 def analyse(claim: Claim) -> None:
     branch = claim.branch
     lineage = load_lineage(branch)
-    stretches = detect_changed(lineage, claim.from_indexes, list(claim.versions))
+    stretches = detect_changed(lineage, claim.changed)
     findings = {stretch.series.id: describe_changes(lineage, stretch) for stretch in stretches}
     explain(branch, [finding for found in findings.values() for finding in found])
     with branch.project.locked():
         still_ours = pending.settle(claim)
         stretches = [stretch for stretch in stretches if stretch.series.id in still_ours]
         reconcile(lineage, stretches, findings)
-        store_profiles(lineage, stretches)
+        store_profiles(lineage, [stretch for stretch in stretches if stretch.has_end])
         if branch.upstream_id:  # Its results can clear a release of a regression, though no summary changes.
             branch.releases.exclude(checked=None).update(checked=None)
-        pending.owe_heirs(branch, min(claim.from_indexes.values()), [stretch.series.key for stretch in stretches])
+        pending.owe_heirs(branch, min(claim.changed.values())[0], [stretch.series.key for stretch in stretches])

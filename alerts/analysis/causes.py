@@ -54,7 +54,7 @@ def _whole(finding: Finding) -> tuple[str, str, str]:
 def _member_values(
     branch: Branch, findings: Sequence[Finding], run_ids: set[int], revision_ids: set[int]
 ) -> dict[tuple[str, str, str], MemberValues]:
-    parts = branch.series.filter(part_of__any={finding.series.name for finding in findings})
+    parts = branch.series.exclude(part_of="").filter(part_of__any={finding.series.name for finding in findings})
     members = {row[0]: row[1:] for row in parts.values_list("id", "name", "part_of", "platform", "options")}
     values: dict[tuple[str, str, str], MemberValues] = defaultdict(lambda: defaultdict(dict))
     if members:

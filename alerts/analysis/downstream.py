@@ -27,8 +27,8 @@ def link_downstream(project: Project, keys: Sequence[int], branch_ids: set[int])
         return set()
     groups = _load_twins(keys, stirred, routes)
     if followers := {branch for group in groups for branch in _followers(group, stirred, routes)}:
-        stirred |= followers
-        groups = _load_twins(keys, stirred, routes)
+        loaded, stirred = routes.kin_of(stirred), stirred | followers
+        groups = groups if routes.kin_of(stirred) == loaded else _load_twins(keys, stirred, routes)
     edited, affected = [], set()
     for group in groups:
         for alert in (each for branch_id in stirred & group.keys() for each in group[branch_id]):

@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from django.db.models import Count
+from django.db.models import Count, Q
 
 from alerts.log import log_by_machine
 from alerts.models import Alert, Cause, Summary
 from ingest import bulk
-from ingest.lineage import OFF_BRANCH, Lineage
+from ingest.histories import LAST_ID
+from ingest.lineage import NO_COMMITS, OFF_BRANCH, Lineage
 from ingest.models import Revision
 
 PLACE = ("kind", "cause", "previous_revision_id", "revision_id")
@@ -57,12 +58,12 @@ def regroup(lineage: Lineage, new: Sequence[Alert], stirred: set[int]) -> set[in
     """
     if not new and not stirred:
         return set()
-    groups, strays = _load_groups(lineage, stirred)
     arrivals: dict[Range, list[Alert | int]] = defaultdict(list)
-    for range_, alert_id in strays:
-        arrivals[range_].append(alert_id)
     for alert in new:
         arrivals[_range(lineage, alert.kind, alert.cause, alert.previous_revision_id, alert.revision_id)].append(alert)
+    groups, strays = _load_groups(lineage, stirred, list(arrivals))
+    for range_, alert_id in strays:
+        arrivals[range_].append(alert_id)
     # Narrow ranges go first, so that a wide one joins a summary instead of starting a vague one.
     for arrival in sorted(arrivals, key=lambda each: (each.last - each.first, each.first)):
         group = next((group for group in groups if group.range.meets(arrival)), None)
@@ -81,8 +82,8 @@ def _range(lineage: Lineage, kind: str, cause: str, previous_id: int, revision_i
     return Range(kind, cause, min(lineage.rank(previous_id) + 1, last), last)
 
 
-def _load_groups(lineage: Lineage, stirred: set[int]) -> tuple[list[Group], list[tuple[Range, int]]]:
-    """The branch's summaries, oldest first, and the ranges and ids of the alerts that no longer fit theirs."""
+def _load_groups(lineage: Lineage, stirred: set[int], new: list[Range]) -> tuple[list[Group], list[tuple[Range, int]]]:
+    """The summaries that may be involved, oldest first, and the ranges and ids of alerts that no longer fit theirs."""
     members, inhabited = defaultdict(list), set()
     alike = Alert.objects.live().filter(summary__any=stirred).values_list("summary_id", "decided", "placed", *PLACE)
     for summary_id, decided, placed, *place, count in alike.annotate(Count("id")):
@@ -90,7 +91,10 @@ def _load_groups(lineage: Lineage, stirred: set[int]) -> tuple[list[Group], list
         if not placed and (range_ := _range(lineage, *place)).last != OFF_BRANCH:
             members[summary_id].append(Members(count, range_, decided))
     groups, outgrown = [], {}
-    summaries = lineage.branch.summaries.filter(merged_into=None).order_by("id")
+    ranges = new + [each.range for own in members.values() for each in own]
+    later = lineage.revision_ids[min(each.first for each in ranges) :] if ranges else NO_COMMITS
+    may_meet = Q(id__any=stirred) | Q(revision_id__gte=int(later.min(initial=LAST_ID)))
+    summaries = lineage.branch.summaries.filter(may_meet, merged_into=None).order_by("id")
     for row in summaries.values_list("id", "touched", "withdrawn", *PLACE):
         stored = _range(lineage, *row[3:])
         group = Group(row[0], stored, stored, row[1])
@@ -154,7 +158,7 @@ def _save(lineage: Lineage, groups: list[Group]) -> None:
     for group in groups:
         assert group.summary_id
         for alert in group.newcomers:
-            alert.summary_id = group.summary_id
+            alert.project_id, alert.summary_id = lineage.branch.project_id, group.summary_id
     bulk.save_new([alert for group in groups for alert in group.newcomers])
     bulk.update([Alert(id=id, summary_id=group.summary_id) for group in groups for id in group.adopted], ["summary"])
 

@@ -3,15 +3,14 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 
+from alerts.analysis.backlog import Backlog
 from alerts.analysis.findings import Finding
 from alerts.analysis.grouping import regroup
-from alerts.analysis.machines import suspect_machines
 from alerts.analysis.stretches import Stretch
 from alerts.analysis.ties import retie
 from alerts.detection import Span, match
 from alerts.log import log_by_machine
 from alerts.models import Alert, AlertStatus, Standing
-from alerts.summaries import refresh
 from ingest import bulk
 from ingest.display import counted
 from ingest.lineage import OFF_BRANCH, Lineage
@@ -34,26 +33,25 @@ def reconcile(lineage: Lineage, stretches: Sequence[Stretch], findings: Mapping[
         return {name for name, old in as_loaded[alert.id].items() if getattr(alert, name) != old}
 
     edited = {alert.id: edits(alert) for alert in stored if vars(alert) != as_loaded[alert.id]}
-    if not new and not edited:
-        return
     moved = [alert for alert in stored if not GROUPING_FIELDS.isdisjoint(edited.get(alert.id, ()))]
     bulk.update([alert for alert in stored if alert.id in edited], set().union(*edited.values()))
-    regrouped = regroup(lineage, new, {alert.summary_id for alert in moved})
+    backlog, stirred = Backlog(lineage.branch), {alert.summary_id for alert in moved}
+    regrouped = stirred | regroup(lineage, new, backlog.to_sort_out(stirred))
     changed = [*new, *(alert for alert in stored if alert.id in edited)]
     affected = regrouped | {alert.summary_id for alert in changed}
     reassigned = (alert for alert in changed if alert.status == AlertStatus.REASSIGNED)
     affected |= {alert.related_summary_id for alert in reassigned if alert.related_summary_id}
     affected |= retie(lineage.branch.project, {alert.series_id for alert in changed})
     _log_departures(lineage, [alert for alert in moved if "standing" in edited[alert.id]])
-    suspect_machines(lineage.branch, regrouped)
-    refresh(lineage.branch.project, affected, moved=regrouped)
+    backlog.refresh(affected, moved=regrouped)
 
 
 def _load_open_to_change(lineage: Lineage, stretches: Sequence[Stretch]) -> list[Alert]:
-    """The alerts in the stretches or off the branch, oldest first. A long history's older ones cost no model."""
-    trusted_from = {stretch.series.id: stretch.trusted_from for stretch in stretches}
-    places = Alert.objects.filter(series__any=trusted_from).values_list("id", "series_id", "found_end_id")
-    ids = [id for id, series_id, end in places if not OFF_BRANCH < lineage.rank(end) < trusted_from[series_id]]
+    """The alerts in the stretches or off the branch, oldest first. A long history's others cost no model."""
+    by_series = {stretch.series.id: stretch for stretch in stretches}
+    places = Alert.objects.filter(series__any=by_series).values_list("id", "series_id", "found_end_id")
+    ranked = ((id, by_series[series_id], lineage.rank(end)) for id, series_id, end in places)
+    ids = [id for id, stretch, rank in ranked if rank == OFF_BRANCH or stretch.is_trusted(rank)]
     return list(Alert.objects.filter(id__any=ids).order_by("id")) if ids else []
 
 

@@ -1,6 +1,6 @@
 """Runs the detector on as little of each changed series as gives the whole history's answer."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -11,21 +11,25 @@ from alerts.rules import load_rules, settings_for
 from ingest.histories import Points, load_points, machine_numbers
 from ingest.lineage import OFF_BRANCH, Ints, Lineage
 from ingest.models import Series
+from ingest.pending import THE_END
 
 SPARE_PUSHES = 20  # In a window, since a series need not have run equally often at all times.
 
 
 @dataclass
 class Stretch:
-    """The end of a series' history, or all of it, and what the detector found there."""
+    """A part of a series' history, or all of it, and what the detector found there."""
 
     series: Series
     settings: Settings
     reach: int | None
     points: Points
-    is_whole: bool
+    has_start: bool
+    has_end: bool
     pushes: Ints = field(init=False)  # The rank of each push that has a point.
-    trusted_from: int = 0  # The rank from which the changes found here stand for those of the whole history.
+    # The ranks between which the changes found here stand for those of the whole history.
+    trusted_from: int = 0
+    trusted_to: int = THE_END
     detection: Detection = field(init=False)
 
     def __post_init__(self) -> None:
@@ -36,6 +40,9 @@ class Stretch:
         """How many of the stretch's pushes come before a rank."""
         return int(self.pushes.searchsorted(rank))
 
+    def is_trusted(self, rank: int) -> bool:
+        return self.trusted_from <= rank <= self.trusted_to
+
     @property
     def changes(self) -> list[Change]:
         """Without those in inherited points, which are the upstream's to report."""
@@ -43,66 +50,90 @@ class Stretch:
         return [
             change
             for change in self.detection.changes
-            if change.end >= points.inherited and points.ranks[change.end] >= self.trusted_from
+            if change.end >= points.inherited and self.is_trusted(points.ranks[change.end])
         ]
 
     @property
     def next_window_start(self) -> int | None:
         """The rank from which to load for the next new point."""
-        if self.reach is not None and len(self.pushes) > (length := 2 * self.reach + SPARE_PUSHES):
+        if self.reach is not None and len(self.pushes) > (length := _window_pushes(self.reach)):
             return int(self.pushes[-length])
-        return None if self.is_whole else int(self.pushes[0])
+        return None if self.has_start else int(self.pushes[0])
 
 
-def detect_changed(lineage: Lineage, from_indexes: Mapping[int, int], series_ids: Sequence[int]) -> list[Stretch]:
-    """Analyses series of one branch, each of which has changed from its entry in `from_indexes` on."""
-    branch, detector = lineage.branch, lineage.branch.project.detector
+def detect_changed(lineage: Lineage, changed: Mapping[int, tuple[int, int]]) -> list[Stretch]:
+    """Analyses series of one branch, each of which has changed between two indexes."""
+    branch, detector, length = lineage.branch, lineage.branch.project.detector, len(lineage.revision_ids)
     rules = load_rules(branch.project)
-    series = list(Series.objects.filter(id__any=series_ids))
+    series = list(Series.objects.filter(id__any=changed))
     settings = {each.id: settings_for(each, branch.name, rules) for each in series}
+    reaches = {id: reach(detector, settings[id]) for id in settings}
 
-    def load(some: list[Series], starts: dict[int, int]) -> list[Stretch]:
-        points = load_points(lineage, some, starts) if some else {}
+    def load(windows: dict[int, range]) -> list[Stretch]:
+        if not (some := [each for each in series if each.id in windows]):
+            return []
+        starts, stops = {id: windows[id].start for id in windows}, {id: windows[id].stop for id in windows}
+        points = load_points(lineage, some, starts, stop_ranks=stops)
         return [
-            Stretch(each, settings[each.id], reach(detector, settings[each.id]), points[each.id], not starts)
-            for each in some
+            Stretch(it, settings[it.id], reaches[it.id], points[it.id], not starts[it.id], stops[it.id] == length)
+            for it in some
         ]
 
-    changed = {id: from_indexes[id] + lineage.inherited for id in series_ids if from_indexes[id]}
-    starts = _window_starts(lineage, changed)
-    tails = load([each for each in series if each.id in starts], starts)
-    tails = [tail for tail in tails if _set_trust(tail, changed[tail.series.id])]
-    _detect(tails, detector)
-    tails = [tail for tail in tails if not _may_cut_a_drift(tail)]
-    done = {tail.series.id for tail in tails}
-    wholes = load([each for each in series if each.id not in done], {})
+    ranks = {id: (changed[id][0] + lineage.inherited, changed[id][1] + lineage.inherited) for id in settings}
+    parts = [part for part in load(_windows(lineage, ranks, reaches)) if _set_trust(part, *ranks[part.series.id])]
+    _detect(parts, detector)
+    parts = [part for part in parts if not _may_cut_a_drift(part)]
+    wholes = load(dict.fromkeys(settings.keys() - {part.series.id for part in parts}, range(length)))
     _detect(wholes, detector)
-    return tails + wholes
+    return parts + wholes
 
 
-def _window_starts(lineage: Lineage, changed_ranks: dict[int, int]) -> dict[int, int]:
-    """The stored windows suit a new point. For a late one, they start as much earlier as it is late."""
-    profiles = SeriesProfile.objects.filter(series__any=changed_ranks)
-    starts = {
-        series_id: lineage.rank(start) - max(0, lineage.rank(last) - changed_ranks[series_id])
-        for series_id, start, last in profiles.values_list("series_id", "window_start_id", "last_revision_id")
-    }
-    return {series_id: start for series_id, start in starts.items() if start > 0}
+def _windows(lineage: Lineage, changed: dict[int, tuple[int, int]], reaches: dict[int, int | None]) -> dict[int, range]:
+    """The ranks around each change that should hold enough pushes, going by how often the series has run lately."""
+    length, windows = len(lineage.revision_ids), {}
+    profiles = SeriesProfile.objects.filter(series__any=changed)
+    stored = {row[0]: row[1:] for row in profiles.values_list("series_id", "window_start_id", "last_revision_id")}
+    for id, (first, last) in changed.items():
+        if (pushes := reaches[id]) is None:
+            continue
+        if id not in stored:  # It may yet have a long past, on the upstream.
+            window = range(max(0, first - _window_pushes(pushes)), length)
+        else:
+            start, end = map(lineage.rank, stored[id])
+            if OFF_BRANCH in (start, end):
+                continue
+            width = end - start
+            window = range(max(0, min(first, end) - width), last + width + 1 if last + width < end else length)
+        if window != range(length):
+            windows[id] = window
+    return windows
 
 
-def _set_trust(tail: Stretch, changed_rank: int) -> bool:
-    """Returns whether the tail reaches back far enough from the first changed push."""
-    changed = tail.push_number(changed_rank)
-    if tail.reach is None or changed < 2 * tail.reach:
-        return False
-    tail.trusted_from = int(tail.pushes[changed - tail.reach])
+def _window_pushes(reach: int) -> int:
+    return 2 * reach + SPARE_PUSHES
+
+
+def _set_trust(part: Stretch, first_changed: int, last_changed: int) -> bool:
+    """Returns whether the part reaches far enough to both sides of the changed ranks."""
+    assert part.reach is not None
+    if not part.has_start:
+        if (first := part.push_number(first_changed)) < 2 * part.reach:
+            return False
+        part.trusted_from = int(part.pushes[first - part.reach])
+    if not part.has_end:
+        if (after := part.push_number(last_changed + 1)) + 2 * part.reach >= len(part.pushes):
+            return False
+        part.trusted_to = int(part.pushes[after + part.reach - 1])
     return True
 
 
-def _may_cut_a_drift(tail: Stretch) -> bool:
-    assert tail.reach is not None
-    drifts = (change for change in tail.changes if change.kind == "drift")
-    return any(tail.push_number(tail.points.ranks[drift.start]) < tail.reach for drift in drifts)
+def _may_cut_a_drift(part: Stretch) -> bool:
+    assert part.reach is not None
+    ranks = part.points.ranks
+    if any(change.kind == "drift" and ranks[change.end] > part.trusted_to for change in part.detection.changes):
+        return True
+    drifts = (change for change in part.changes if change.kind == "drift")
+    return not part.has_start and any(part.push_number(ranks[drift.start]) < part.reach for drift in drifts)
 
 
 def _detect(stretches: list[Stretch], detector: str) -> None:
@@ -111,7 +142,7 @@ def _detect(stretches: list[Stretch], detector: str) -> None:
     runs = [stretch.points.runs for stretch in stretches]
     machines = np.split(machine_numbers(np.concatenate(runs)), np.cumsum([len(each) for each in runs])[:-1])
     histories = [
-        History(stretch.points.values, stretch.points.ranks, numbers, stretch.settings, is_tail=not stretch.is_whole)
+        History(stretch.points.values, stretch.points.ranks, numbers, stretch.settings, is_tail=not stretch.has_start)
         for stretch, numbers in zip(stretches, machines, strict=True)
     ]
     for stretch, detection in zip(stretches, detect(histories, detector), strict=True):

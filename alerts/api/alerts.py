@@ -2,7 +2,7 @@ from functools import cached_property
 from typing import Any
 
 import django_filters as filters
-from django.db.models import F, Max, Min, QuerySet
+from django.db.models import F, QuerySet
 from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import extend_schema
 from rest_framework import mixins, serializers
@@ -13,7 +13,6 @@ from alerts.api.log import ActionBody
 from alerts.api.quick import QuickBody
 from alerts.models import Alert, AlertStatus
 from alerts.proofs import load_verdicts
-from alerts.series_list import branch_ids
 from alerts.triage.commands import AlertChanges, change_alerts
 from alerts.triage.placing import raise_alert
 from ingest.api import fields
@@ -76,8 +75,7 @@ class AlertView(ProjectView):
 
     def alerts(self) -> QuerySet[Alert]:
         """With the names that AlertBody shows. Related models would take longer to build than all the rest."""
-        alerts = Alert.objects.filter(series__branch__any=branch_ids(self.project))
-        return alerts.annotate(
+        return self.project.alerts.annotate(
             **{name: F(f"series__{name}") for name in ("name", "metric", "platform", "unit")},
             branch=F("series__branch__name"),
             revision_name=F("revision__name"),
@@ -90,10 +88,7 @@ class Alerts(mixins.ListModelMixin, AlertView):
 
     def get(self, request: Request, **_: Any) -> Response:
         """Regressions and improvements, without the withdrawn."""
-        # Without bounds, a walk in the order of ids would pass all that other projects imported before or after.
-        summaries = self.project.summaries.filter(last_alert_id__gt=0)
-        ids = summaries.aggregate(first=Min("first_alert_id", default=0), last=Max("last_alert_id", default=0))
-        self.queryset = self.alerts().filter(withdrawn=False, id__range=(ids["first"], ids["last"]))
+        self.queryset = self.alerts().filter(withdrawn=False)
         return self.list(request)
 
     @extend_schema(request=NewAlert, responses={201: AlertBody})

@@ -34,10 +34,10 @@ def reach(detector: str, settings: Settings) -> int | None:
     """How far, in a series' own pushes, a value can bear on a change. None means the whole history.
 
     A step depends only on the pushes within reach of its `end`, and a drift on those within reach of its range.
-    So after push d changed, load from 2 * reach before d, and trust the changes that end from reach before d on.
+    So after push d changed, load 2 * reach on either side of d, and trust the changes that end within reach of d.
 
-    If a trusted change is a drift that starts less than reach after the first loaded push, it may be cut short.
-    Then load further back and detect again, until that is not so or the history is whole.
+    A drift may be cut short if it starts less than reach after the first loaded push, or ends after the trusted ones.
+    Then detect again on the whole history.
     """
     # The t-test's back window depends on its last high score, which depends on the one before, and so on.
     return DEFAULT_REACH if detector == "default" else None

@@ -5,7 +5,7 @@ from django.db.models import Case, Q, When, Window
 from django.db.models.functions import RowNumber
 
 from alerts.models.series import WithThreshold
-from ingest.models import Revision, Series
+from ingest.models import Project, Revision, Series
 
 SIZE_FROM_ZERO = 100.0  # A move from zero has no percentage, and sorts with the doublings.
 
@@ -62,6 +62,7 @@ class AlertQuerySet(models.QuerySet["Alert"]):
 
 
 class Alert(WithThreshold):
+    project = models.ForeignKey(Project, models.CASCADE, related_name="alerts", db_index=False)
     series = models.ForeignKey(Series, models.CASCADE, related_name="alerts")
     summary = models.ForeignKey("Summary", models.CASCADE, related_name="alerts")
     created = models.DateTimeField(auto_now_add=True)
@@ -106,8 +107,11 @@ class Alert(WithThreshold):
     objects = AlertQuerySet.as_manager()
 
     class Meta:
-        # Every visit to the inbox looks for thresholds to suggest, and starts from these.
-        indexes = [models.Index("series", name="invalid_alerts", condition=Q(status=AlertStatus.INVALID))]
+        indexes = [
+            models.Index(fields=["project", "id"], name="alerts_in_order"),
+            # Every visit to the inbox looks for thresholds to suggest, and starts from these.
+            models.Index("series", name="invalid_alerts", condition=Q(status=AlertStatus.INVALID)),
+        ]
 
     @property
     def recovered(self) -> bool:

@@ -35,6 +35,14 @@ class Resolution(models.TextChoices):
     BACKED_OUT = "backedout", "Backed out"
 
 
+class Behind(models.IntegerChoices):
+    """What of a summary is out of date while a flood of alerts is being analysed."""
+
+    NOT = 0
+    COUNTS = 1
+    MEMBERS = 2  # Its range, and who belongs in it, as well.
+
+
 class Summary(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="summaries", db_index=False)
     branch = models.ForeignKey(Branch, models.CASCADE, related_name="summaries")
@@ -63,15 +71,18 @@ class Summary(models.Model):
     size = models.FloatField(default=0)  # Of its worst regression, or else of its best improvement.
     recovered = models.BooleanField(default=False)  # All of its regressions have been undone.
     historical = models.BooleanField(default=False)
-    first_alert_id = models.IntegerField(default=0)
     last_alert_id = models.IntegerField(default=0)
     leading_alert_ids = models.JSONField(default=list)  # Those that its row in the inbox shows.
     ranges = models.JSONField(default=list)  # [previous revision, revision] of its regressions, or else improvements.
     suspect_job = models.TextField(blank=True)  # A sentence, when so much of one job moved that it may be the machine.
     changed = models.DateTimeField(default=timezone.now)  # When alerts last came, went or moved.
+    behind = models.SmallIntegerField(choices=Behind, default=Behind.NOT.value)
 
     class Meta:
-        indexes = [models.Index(fields=["project", "status"])]
+        indexes = [
+            models.Index(fields=["project", "status"]),
+            models.Index(fields=["project"], name="summaries_behind", condition=models.Q(behind__gt=Behind.NOT.value)),
+        ]
         verbose_name_plural = "summaries"
 
     def __str__(self) -> str:

@@ -1,4 +1,4 @@
-"""Turns the ids and names that a caller gave into this project's rows, or an error that names the stranger."""
+"""Turns the ids that a caller gave into this project's rows, or an error that names the stranger."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -7,13 +7,11 @@ from django.db.models import QuerySet
 
 from alerts.models import Alert, Summary
 from ingest.errors import InputError
-from ingest.models import Project, Revision
-
-SHORTEST_PREFIX = 7
+from ingest.models import Project
 
 
 def alerts_of(project: Project, ids: Sequence[int]) -> QuerySet[Alert]:
-    return _all(Alert.objects.filter(summary__project=project), ids, "alert", "alerts")
+    return _all(Alert.objects.filter(project=project), ids, "alert", "alerts")
 
 
 def summaries_of(project: Project, ids: Sequence[int]) -> list[Summary]:
@@ -27,11 +25,3 @@ def _all(rows: QuerySet[Any], ids: Sequence[int], noun: str, field: str) -> Quer
     if strangers := set(ids).difference(found.values_list("id", flat=True)):
         raise InputError(f"{field}: there is no {noun} #{min(strangers)}")
     return found
-
-
-def commit_named(project: Project, revision: str) -> Revision | None:
-    """By its name, or by the start of its hash if no other has that start."""
-    found = list(project.revisions.filter(name=revision))
-    if not found and len(revision) >= SHORTEST_PREFIX:
-        found = list(project.revisions.filter(name__startswith=revision.lower())[:2])
-    return found[0] if len(found) == 1 else None

@@ -61,7 +61,7 @@ def _details(request: ProjectRequest, summary: Summary, most_alerts: int, most_s
 @project_page()
 def find_alert(request: ProjectRequest, id: int) -> HttpResponse:
     """An alert's lasting address, since its summary can change."""
-    alert = get_object_or_404(Alert, summary__project=request.project, id=id)
+    alert = get_object_or_404(Alert, project=request.project, id=id)
     return redirect(f"{alert.summary.get_absolute_url()}#alert-{id}")
 
 

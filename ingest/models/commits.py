@@ -22,7 +22,7 @@ class Revision(models.Model):
     class Meta:
         # With the project first, a planner with old statistics would read all of a project's commits to find one.
         constraints = [models.UniqueConstraint(fields=["name", "project"], name="one_revision_per_name")]
-        indexes = [models.Index(fields=["first_parent"])]
+        indexes = [models.Index(fields=["first_parent"]), models.Index(fields=["time"])]
 
     def __str__(self) -> str:
         return short_revision(self.name)

@@ -37,6 +37,7 @@ class Series(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["branch", "key"], name="one_series_per_key")]
+        indexes = [models.Index(fields=["branch", "part_of"], name="members", condition=~models.Q(part_of=""))]
         verbose_name_plural = "series"
 
     def __str__(self) -> str:
@@ -117,7 +118,11 @@ class PendingAnalysis(models.Model):
     series = models.OneToOneField(Series, models.CASCADE, primary_key=True, db_constraint=False)
     branch = models.ForeignKey(Branch, models.CASCADE, related_name="+", db_index=False, db_constraint=False)
     version = models.IntegerField()
-    from_index = models.IntegerField()  # Nothing has changed before this position on the branch.
+    from_index = models.IntegerField()  # Nothing has changed before this position on the branch,
+    to_index = models.IntegerField()  # or after this one.
     since = models.DateTimeField()
     attempts = models.IntegerField(db_default=0)  # Claims that were never settled.
     leased_until = models.DateTimeField(null=True)
+
+    class Meta:
+        indexes = [models.Index(fields=["since", "series"], name="longest_owed")]

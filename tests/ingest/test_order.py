@@ -1,9 +1,12 @@
 import random
+from unittest.mock import Mock
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from alerts.models import Alert
+from ingest import positions
 from ingest.branches import get_branch
 from ingest.commits import Commit, record_commits
 from ingest.formats import order
@@ -143,6 +146,36 @@ def test_the_shortcut_for_new_commits_gives_the_full_sort_s_order(project):
         assert kept == list(branch.positions.order_by("arrival").values_list("revision__name", "index"))
 
     check()
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_commits_that_come_out_of_order_get_the_full_sort_s_order(project, seed):
+    chance, branch = random.Random(seed), get_branch(project, "main")
+    for number in sorted(range(1, 13), key=lambda number: chance.gauss(number, 2)):
+        parent = chance.choice([*[f"c{number - 1}"] * 9, "", f"c{number - 2}", f"c{number - 1},c{number - 3}"])
+        at = chance.choice([*[number] * 6, chance.randint(1, 12), None])
+        record_commits(branch, [Commit(f"c{number}", parent, at and START.replace(hour=at))])
+        kept = set(branch.positions.values_list("revision", "index", "arrival")), branch.length, branch.last_commit
+        reorder(branch)
+        assert kept == (
+            set(branch.positions.values_list("revision", "index", "arrival")),
+            branch.length,
+            branch.last_commit,
+        )
+
+
+def test_a_commit_that_fills_a_gap_sorts_only_from_there(team, monkeypatch):
+    commits(team, *((f"c{number}", f"c{number - 1}", number) for number in range(1, 101) if number != 98))
+    monkeypatch.setattr(positions, "branch_order", sort := Mock(wraps=order.branch_order))
+    commits(team, ("c98", "c97", 98))
+    assert on_branch(team)[-4:] == ["c97", "c98", "c99", "c100"]
+    assert max(len(call.args[0]) for call in sort.call_args_list) == 4
+
+
+def test_a_merge_of_the_side_that_had_won_a_fork_makes_it_a_topic(team):
+    commits(team, ("a", "", 1), ("b", "a", 2), ("topic", "a", 3), ("later", "unknown", 4))
+    commits(team, ("merge", "later,topic", 5))
+    assert on_branch(team) == ["a", "b", "later", "merge"]
 
 
 def test_a_long_chain_needs_no_recursion():

@@ -8,15 +8,17 @@ from django.db import DatabaseError, connection
 from django.test.utils import CaptureQueriesContext
 
 from alerts.analysis import batches, stretches
-from alerts.detection import History, Settings, detect, reach, replay
+from alerts.detection import Settings, detect, reach, replay
 from alerts.models import Alert
 from alerts.tasks import analysis
 from ingest import pending
 from ingest.models import PendingAnalysis
+from tests.alerts.analysis.histories import spans, stored
+from tests.alerts.detection.series import history
 from tests.support.team import levels
 
 
-def eventful(seed, length):
+def stepping(seed, length):
     chance, level, values = random.Random(seed), 100.0, []
     for _ in range(length):
         level *= chance.choice([0.9, 0.96, 1.03, 1.12]) if chance.random() < 0.02 else 1
@@ -24,22 +26,9 @@ def eventful(seed, length):
     return values
 
 
-def as_history(values):
-    return History(np.array(values), np.arange(len(values)), np.zeros(len(values), int))
-
-
-def stored(name, **filters):
-    alerts = Alert.objects.filter(series__name=name, **filters)
-    return sorted((int(a.previous_revision.name[1:]) - 1, int(a.revision.name[1:]) - 1, a.kind) for a in alerts)
-
-
-def spans(changes):
-    return sorted((change.start, change.end, change.kind) for change in changes)
-
-
 @pytest.mark.slow
 def test_the_live_service_and_the_replay_agree(team):
-    series = {f"s{seed}": eventful(seed, 130) for seed in range(8)}
+    series = {f"s{seed}": stepping(seed, 130) for seed in range(8)}
     raised = {}
     for at in range(130):
         team.upload({name: values[at] for name, values in series.items()}, f"c{at + 1}")
@@ -47,48 +36,23 @@ def test_the_live_service_and_the_replay_agree(team):
         for alert_id in Alert.objects.values_list("id", flat=True):
             raised.setdefault(alert_id, at)
     assert len(raised) > 10
-    for name, showings in zip(series, replay([as_history(values) for values in series.values()]), strict=True):
+    for name, showings in zip(series, replay([history(values) for values in series.values()]), strict=True):
         for withdrawn in (False, True):
             assert stored(name, withdrawn=withdrawn) == spans(s.change for s in showings if s.withdrawn == withdrawn)
         live = sorted(raised[alert.id] for alert in Alert.objects.filter(series__name=name))
         assert live == sorted(showing.raised_at for showing in showings)
 
 
-@pytest.fixture
-def sizes(monkeypatch):
-    """The length of each history that the detector has been given."""
-    seen = []
-
-    def measuring(histories, detector):
-        seen.extend(len(history.values) for history in histories)
-        return detect(histories, detector)
-
-    monkeypatch.setattr(stretches, "detect", measuring)
-    return seen
-
-
 def test_a_new_point_loads_only_the_tail_and_gives_the_whole_history_s_alerts(team, sizes):
     length = 4 * reach("default", Settings())
-    series = {f"s{seed}": eventful(seed, length + 60) for seed in range(5)}
+    series = {f"s{seed}": stepping(seed, length + 60) for seed in range(5)}
     team.history({name: values[:length] for name, values in series.items()})
     sizes.clear()
     for first in range(length, length + 60, 6):
         team.history({name: values[first : first + 6] for name, values in series.items()}, first=first + 1)
     assert np.median(sizes) < 0.6 * length
     for name, values in series.items():
-        assert stored(name, withdrawn=False) == spans(detect([as_history(values)])[0].changes)
-
-
-@pytest.mark.parametrize("lateness", [5, 90, 400])
-def test_late_results_load_as_much_more_as_they_are_late(team, sizes, lateness):
-    series = {f"s{seed}": eventful(seed, 1500) for seed in range(5)}
-    first, stop = 1500 - lateness - 20, 1500 - lateness
-    team.history({name: [*values[:first], *[None] * 20, *values[stop:]] for name, values in series.items()})
-    sizes.clear()
-    team.history({name: values[first:stop] for name, values in series.items()}, first=first + 1)
-    assert np.median(sizes) < 500 + lateness
-    for name, values in series.items():
-        assert stored(name, withdrawn=False) == spans(detect([as_history(values)])[0].changes)
+        assert stored(name, withdrawn=False) == spans(detect([history(values)])[0].changes)
 
 
 def test_a_branch_that_measures_its_upstream_s_commits_itself_is_not_analysed_again(team, sizes):
@@ -99,12 +63,6 @@ def test_a_branch_that_measures_its_upstream_s_commits_itself_is_not_analysed_ag
     team.upload({"both": 100, "lately": 100}, "c31")
     batches.analyse_owed()
     assert sizes == [31, 31, 31 + 5]
-
-
-def test_a_result_from_long_ago_is_still_analysed(team):
-    team.history([*levels((30, 100)), None, *levels((1000, 110))])
-    team.upload(110, "c31")
-    assert [(alert["previous_revision"], alert["revision"]) for alert in team.alerts()] == [("c30", "c31")]
 
 
 def test_an_upload_during_an_analysis_stays_owed(team):
