@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from alerts.detection.model import Change, Floats
+from alerts.detection.model import Change
+from ingest.arrays import Floats
 
 WIDTH, HEIGHT, MARGIN = 160, 36, 3
 RUNS_EACH_SIDE = 24

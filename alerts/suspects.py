@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from alerts.models import Summary
-from ingest.lineage import OFF_BRANCH, Ints, load_lineage
+from ingest.arrays import Ints
+from ingest.lineage import OFF_BRANCH, load_lineage
 from ingest.models import Revision
 
 

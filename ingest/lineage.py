@@ -10,9 +10,9 @@ from django.db.models import OuterRef, QuerySet, Subquery
 from numpy.typing import NDArray
 
 from ingest import bulk
+from ingest.arrays import Ints
 from ingest.models import Branch, Position, Revision
 
-Ints = NDArray[np.int64]
 OFF_BRANCH = -1
 NO_COMMITS: Ints = np.empty(0, np.int64)
 LONG_BRANCH = 500

@@ -8,10 +8,10 @@ import numpy as np
 
 from abtests.comparing.places import Line, Place, load_line, standing
 from abtests.stats.against_history import PUSHES
-from alerts.detection.model import Floats
+from ingest.arrays import Floats, Ints
 from ingest.formats import units
 from ingest.histories import load_points
-from ingest.lineage import Ints, Lineage
+from ingest.lineage import Lineage
 from ingest.models import Branch, Position, Run, Series
 
 LATER_PUSHES = 4

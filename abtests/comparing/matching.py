@@ -7,7 +7,7 @@ import numpy as np
 
 from abtests.comparing.loading import Runs, Stretch
 from abtests.stats.against_history import PUSHES
-from alerts.detection.model import Floats, Ints
+from ingest.arrays import Floats, Ints
 
 MOST_RUNS = PUSHES + 16  # That tell the noise.
 

@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from django.db.models import Exists, OuterRef, QuerySet
 
+from ingest.arrays import Ints
 from ingest.branches import TRUNKS
 from ingest.errors import InputError
-from ingest.lineage import OFF_BRANCH, Ints, leading_to, load_lineage
+from ingest.lineage import OFF_BRANCH, leading_to, load_lineage
 from ingest.lookup import find_revision
 from ingest.models import Branch, Position, Project, Revision, Run
 

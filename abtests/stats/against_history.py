@@ -6,13 +6,13 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from abtests.stats.arrays import Flags, Floats, Ints, finite_or_none
 from abtests.stats.noise import DEGREES_PER_JUMP, Noise, at, count, padded, stray_limits, usual_noise
 from abtests.stats.student import critical_t, two_sided_p
 from abtests.stats.verdicts import ALPHA, Verdict, holm
 from alerts.detection.model import Threshold
 from alerts.detection.profiles import FEWEST
 from alerts.detection.thresholds import ROUNDING, least, raised_for_noise
+from ingest.arrays import Flags, Floats, Ints, finite_or_none
 
 PUSHES = 64  # Measured ones, up to the base, that tell the noise.
 EARLIER_RUNS = 7  # That may steady the base.

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from abtests.stats.arrays import Floats
+from ingest.arrays import Floats
 
 RESAMPLES = 10_000
 LONGEST_RESAMPLED = 200  # Past this, a resampled mean is normal to the eye, and is drawn as such.

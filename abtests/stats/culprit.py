@@ -14,9 +14,9 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from abtests.stats.arrays import Flags
 from abtests.stats.culprit_choice import most_telling
 from abtests.stats.culprit_posterior import Explanation, Posterior
+from ingest.arrays import Flags
 
 Verdict = Literal["culprit", "several", "range", "no difference", "cannot tell"]
 

@@ -5,8 +5,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from abtests.stats.arrays import Floats, Ints
 from abtests.stats.culprit_posterior import Explanation, Posterior
+from ingest.arrays import Floats, Ints
 
 RIVALS = 16  # How many explanations a run is asked to tell apart.
 # Three-point Gauss-Hermite quadrature over the outcomes of a run.

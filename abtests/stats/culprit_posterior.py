@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from abtests.stats.arrays import Floats, Ints
+from ingest.arrays import Floats, Ints
 
 Effect = tuple[int, int]  # Its column, and an index into VARIANCES.
 

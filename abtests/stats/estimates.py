@@ -9,9 +9,9 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from abtests.stats.arrays import Flags, Floats
 from abtests.stats.student import critical_t, two_sided_p
 from abtests.stats.wilcoxon import signed_rank
+from ingest.arrays import Flags, Floats
 
 Test = Literal["log-t", "t", "wilcoxon"]
 Samples = Sequence[Sequence[float]]  # A row per benchmark. Rows may differ in length; the values are finite.

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from abtests.stats.arrays import Floats, Ints
 from alerts.detection.robust import SIGMA_PER_MEAN_JUMP
+from ingest.arrays import Floats, Ints
 
 FEWEST_JUMPS = 3
 DEGREES_PER_JUMP = 0.6  # Successive differences overlap, so each is worth less than a free run.

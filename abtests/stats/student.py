@@ -9,7 +9,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from abtests.stats.arrays import Floats
+from ingest.arrays import Floats
 
 MOST_TERMS, MOST_STEPS = 1000, 50
 

@@ -9,9 +9,9 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from abtests.stats.arrays import Flags, Floats, finite_or_none
 from abtests.stats.estimates import Estimates, Samples, Test, estimate_paired, estimate_unpaired
 from abtests.stats.student import critical_t
+from ingest.arrays import Flags, Floats, finite_or_none
 
 Verdict = Literal["better", "worse", "same", "inconclusive"]
 

@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from abtests.stats.arrays import Floats
+from ingest.arrays import Floats
 
 Alternative = Literal["two-sided", "less", "greater"]
 Transform = Literal["raw", "log", "normalize"]

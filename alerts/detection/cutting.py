@@ -9,9 +9,10 @@ from itertools import pairwise
 import numpy as np
 
 from alerts.detection.machines import level_out
-from alerts.detection.model import Flags, Floats, History, Ints
+from alerts.detection.model import History
 from alerts.detection.robust import SIGMA_PER_MEAN_JUMP, middle
 from alerts.detection.window import SHORTEST_LEVEL, Window
+from ingest.arrays import Flags, Floats, Ints
 
 CLIP = 2.0  # Standard deviations from the running median.
 PENALTY = 50.0  # What one more level must explain, in squared standard deviations.

@@ -8,10 +8,11 @@ import numpy as np
 
 from alerts.detection import drifts, modes, steps, trends
 from alerts.detection.cutting import cut
-from alerts.detection.model import History, Ints
+from alerts.detection.model import History
 from alerts.detection.scan import COVER
 from alerts.detection.sightings import Sighting
 from alerts.detection.window import Window
+from ingest.arrays import Ints
 
 BACK, FORE = 96, 40  # Pushes in a window before and after its suspect.
 FAR_BACK = 128  # Pushes before it in which a slow slope is sought. More would exceed `reach`.

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from alerts.detection.model import Floats, History, Ints
+from alerts.detection.model import History
 from alerts.detection.robust import median, running_median
+from ingest.arrays import Floats, Ints
 
 FEWEST_RUNS = 3  # That tell a model's level.
 FOR_GOOD = 8  # Runs on either side of a switch of hardware. Fewer may be a lucky draw.

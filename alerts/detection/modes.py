@@ -3,11 +3,11 @@
 import numpy as np
 import ruptures
 
-from alerts.detection.model import Floats
 from alerts.detection.robust import likeness, median, odds_of_old
 from alerts.detection.steps import Step, report
 from alerts.detection.thresholds import passes
 from alerts.detection.window import Window
+from ingest.arrays import Floats
 
 SHORTEST_LEVEL = 10  # Runs: fewer do not show where the modes are.
 NEAR = 40  # Runs on either side that are compared.

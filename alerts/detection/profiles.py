@@ -6,9 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from alerts.detection.machines import level_out
-from alerts.detection.model import Change, Floats, History, Profile
+from alerts.detection.model import Change, History, Profile
 from alerts.detection.robust import SIGMA_PER_MEAN_JUMP
 from alerts.detection.thresholds import least, raised_for_noise
+from ingest.arrays import Floats
 
 RECENT = 64  # Runs.
 FEWEST = 12

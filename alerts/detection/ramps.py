@@ -4,8 +4,8 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from alerts.detection.model import Floats
 from alerts.detection.robust import mean
+from ingest.arrays import Floats
 
 Length = TypeVar("Length", float, Floats)
 

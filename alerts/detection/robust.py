@@ -5,7 +5,7 @@ from functools import reduce
 
 import numpy as np
 
-from alerts.detection.model import Floats
+from ingest.arrays import Floats
 
 SIGMA_PER_MEAN_JUMP = math.sqrt(math.pi) / 2  # Of normal noise, whose mean successive difference is 1.13σ.
 

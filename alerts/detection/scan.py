@@ -11,9 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.ndimage import rank_filter
 
-from alerts.detection.model import Flags, Floats, History, Ints
+from alerts.detection.model import History
 from alerts.detection.robust import middle
 from alerts.detection.thresholds import least
+from ingest.arrays import Flags, Floats, Ints
 
 T = TypeVar("T", bound=np.generic)
 

@@ -7,10 +7,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import xlogy
 
-from alerts.detection.model import Change, Floats
+from alerts.detection.model import Change
 from alerts.detection.robust import SIGMA_PER_MEAN_JUMP, in_order, likeness, median, odds_of_old
 from alerts.detection.thresholds import passes, raised_for_noise
 from alerts.detection.window import SHORTEST_LEVEL, Window
+from ingest.arrays import Floats
 
 NEAR = 24  # Runs on either side that give a step's size.
 CLOSE = 12  # Runs on either side that tell whether it is sharp.

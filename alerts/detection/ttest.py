@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from alerts.detection.model import Change, Detection, Floats, History, Ints
+from alerts.detection.model import Change, Detection, History
 from alerts.detection.profiles import profiles
+from ingest.arrays import Floats, Ints
 
 CRITICAL_T = 7
 INFINITE_T = 1000.0

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 import ruptures
 
-from alerts.detection.model import Flags, Floats, Settings
+from alerts.detection.model import Settings
+from ingest.arrays import Flags, Floats
 
 SHORTEST_LEVEL = 4  # Runs. Anything shorter is a spike.
 

@@ -8,11 +8,11 @@ import orjson
 from django.db.models import Q
 from django.db.models.functions import Left
 
-from alerts.detection.model import Ints
 from alerts.graphs.address import DEFAULT_RANGE, View, Window, first_window, holding, widened
 from alerts.graphs.timeline import DAY, Timeline, load_timeline
 from alerts.graphs.traces import column, trace
 from alerts.models import Alert, CommitNote
+from ingest.arrays import Ints
 from ingest.display import short_revision, subject_of
 from ingest.formats import units
 from ingest.histories import Points, load_points

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from alerts.detection.model import Floats, Ints
 from ingest import bulk
+from ingest.arrays import Floats, Ints
 from ingest.lineage import OFF_BRANCH, Lineage
 from ingest.models import Position, Revision
 

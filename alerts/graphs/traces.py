@@ -7,11 +7,11 @@ import numpy as np
 import orjson
 
 from alerts import wording
-from alerts.detection.model import Ints
 from alerts.graphs.address import Window
 from alerts.graphs.timeline import Timeline
 from alerts.models import Alert, Standing
 from alerts.plots.levels import levels_between
+from ingest.arrays import Ints
 from ingest.formats import units
 from ingest.histories import Points
 from ingest.lineage import OFF_BRANCH

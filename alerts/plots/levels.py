@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from alerts.detection.model import Floats, Ints
+from ingest.arrays import Floats, Ints
 
 DRIFT_END_RUNS = 5
 

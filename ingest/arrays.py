@@ -1,4 +1,4 @@
-"""The kinds of arrays that the statistics pass around."""
+"""The kinds of arrays that histories, detection and statistics pass around."""
 
 import math
 
