@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ingest import bulk
+from ingest.arrays import Ints
 from ingest.formats import units
-from ingest.lineage import Ints, Lineage
+from ingest.lineage import Lineage
 from ingest.models import Exclusion, Point, Run, Series
 
 COLUMNS = [("series", "i4"), ("revision", "i4"), ("run", "i4"), ("value", "f8")]

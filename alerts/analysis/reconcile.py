@@ -11,6 +11,7 @@ from alerts.analysis.ties import retie
 from alerts.detection import Span, match
 from alerts.log import log_by_machine
 from alerts.models import Alert, AlertStatus, Standing
+from alerts.releases.ancestry import load_ancestry
 from ingest import bulk
 from ingest.display import counted
 from ingest.lineage import OFF_BRANCH, Lineage
@@ -22,6 +23,7 @@ def reconcile(lineage: Lineage, stretches: Sequence[Stretch], findings: Mapping[
     """Call it inside the project's lock."""
     stored = _load_open_to_change(lineage, stretches)
     as_loaded = {alert.id: vars(alert).copy() for alert in stored}
+    _spare_the_released(lineage, stored)
     by_series = defaultdict(list)
     for alert in stored:
         by_series[alert.series_id].append(alert)
@@ -41,7 +43,8 @@ def reconcile(lineage: Lineage, stretches: Sequence[Stretch], findings: Mapping[
     affected = regrouped | {alert.summary_id for alert in changed}
     reassigned = (alert for alert in changed if alert.status == AlertStatus.REASSIGNED)
     affected |= {alert.related_summary_id for alert in reassigned if alert.related_summary_id}
-    affected |= retie(lineage.branch.project, {alert.series_id for alert in changed})
+    only_changed = None if moved else {alert.id for alert in changed}
+    affected |= retie(lineage.branch.project, {alert.series_id for alert in changed}, only_changed)
     _log_departures(lineage, [alert for alert in moved if "standing" in edited[alert.id]])
     backlog.refresh(affected, moved=regrouped)
 
@@ -53,6 +56,16 @@ def _load_open_to_change(lineage: Lineage, stretches: Sequence[Stretch]) -> list
     ranked = ((id, by_series[series_id], lineage.rank(end)) for id, series_id, end in places)
     ids = [id for id, stretch, rank in ranked if rank == OFF_BRANCH or stretch.is_trusted(rank)]
     return list(Alert.objects.filter(id__any=ids).order_by("id")) if ids else []
+
+
+def _spare_the_released(lineage: Lineage, alerts: list[Alert]) -> None:
+    """Where a release still has a commit that a force push has dropped, its alerts are marked and not withdrawn."""
+    standing = (alert for alert in alerts if not alert.withdrawn and alert.standing != Standing.OFF_BRANCH)
+    if dropped := [alert for alert in standing if lineage.rank(alert.found_end_id) == OFF_BRANCH]:
+        for ancestry in map(load_ancestry, lineage.branch.project.releases.all()):
+            for alert in dropped if lineage.branch in ancestry.branches else ():
+                if ancestry.lineage.rank(alert.found_end_id) != OFF_BRANCH:
+                    alert.standing = Standing.OFF_BRANCH
 
 
 def _follow(lineage: Lineage, stretch: Stretch, alerts: list[Alert], findings: list[Finding]) -> list[Alert]:

@@ -8,8 +8,9 @@ import numpy as np
 from alerts.detection import Change, Detection, History, Settings, detect, reach
 from alerts.models import SeriesProfile
 from alerts.rules import load_rules, settings_for
+from ingest.arrays import Ints
 from ingest.histories import Points, load_points, machine_numbers
-from ingest.lineage import OFF_BRANCH, Ints, Lineage
+from ingest.lineage import OFF_BRANCH, Lineage
 from ingest.models import Series
 from ingest.pending import THE_END
 

@@ -130,13 +130,14 @@ def test_a_backout_on_one_release_branch_does_not_fix_the_next(team):
     assert team.call("get", f"releases/{patch['id']}/")["previous"] == first["id"]
 
 
-def test_a_release_keeps_a_triaged_regression_that_a_force_push_takes_off_main(team, later):
-    team.history(levels((20, 100), (20, 120)))
+def test_a_release_keeps_the_regressions_that_a_force_push_takes_off_main(team, later):
+    team.history({name: levels((at, 100), (45 - at, 120)) for name, at in (("a", 20), ("b", 24), ("after", 34))})
     bug = file_bug(team, summary_at(team, "c21"))
     release = cut(team, "1.0", "c30")
     team.history(levels((20, 100)), first=100, prefix="n", parent="c18")
     later()
-    assert (states(team, release), dependencies(team, release)) == ({"c21": "open"}, {bug["id"]})
+    assert (states(team, release), dependencies(team, release)) == ({"c21": "open", "c25": "open"}, {bug["id"]})
+    assert sorted(alert["revision"] for alert in team.alerts()) == ["c21", "c25"]
 
 
 def test_a_release_tagged_on_main_ends_at_its_revision(team):
