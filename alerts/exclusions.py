@@ -1,6 +1,6 @@
 from alerts.log import log
 from ingest.models import Point, Project, Series
-from ingest.pending import owe_analysis
+from ingest.pending import THE_END, owe_analysis
 
 
 def set_exclusion(project: Project, actor: str, point: Point, reason: str | None) -> None:
@@ -10,6 +10,7 @@ def set_exclusion(project: Project, actor: str, point: Point, reason: str | None
         series.exclusions.filter(run_id=point.run_id).delete()
         if reason:
             series.exclusions.create(run_id=point.run_id, reason=reason)
-        owe_analysis(Series.objects.filter(id=series.id))
+        index = series.branch.positions.filter(revision=point.revision_id).values_list("index", flat=True).first()
+        owe_analysis(Series.objects.filter(id=series.id), *((0, THE_END) if index is None else (index, index)))
         place = f"the point of {series} at {point.revision}"
         log(project, actor, f"excluded {place}: {reason}" if reason else f"included {place} again")

@@ -29,8 +29,7 @@ def look_for_originals(branch: Branch, from_index: int, **_: Any) -> None:
     """A message or a merge that is learnt after the results can show where a regression came from."""
     later = branch.positions.filter(index__gte=from_index).values("revision")
     alerts = Alert.objects.live().filter(summary__branch=branch, is_regression=True, revision__in=later)
-    if keys := list(alerts.values_list("series__key", flat=True)):
-        refresh(branch.project, link_downstream(branch.project, keys, {branch.id}))
+    refresh(branch.project, link_downstream(branch.project, alerts.only("series", "is_regression")))
 
 
 @receiver(series_merging)

@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 from django.utils import timezone
 
 from ingest import bulk
+from ingest.heirs import owe_heirs
 from ingest.models import Branch, Position, Project, Revision, Series
-from ingest.pending import owe_analysis, owe_heirs
+from ingest.pending import owe_analysis
 from ingest.positions import place, reorder
 from ingest.signals import commits_described
 

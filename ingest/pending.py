@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from django.db import connection, transaction
-from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.db.models import F, Q, QuerySet
 from django.db.models.functions import Least
 from django.utils import timezone
 
-from ingest.models import Branch, Exclusion, PendingAnalysis, Point, Position, Project, Series
+from ingest.models import Branch, PendingAnalysis, Project, Series
 from ingest.signals import analysis_owed
 
 LEASE = timedelta(seconds=30)
@@ -44,36 +44,6 @@ def allow_for_moves(branch: Branch, from_index: int) -> None:
     """The commits from this position on have new ones, so what is owed there can no longer be pinned down."""
     PendingAnalysis.objects.filter(branch=branch, to_index__gte=from_index).update(
         from_index=Least("from_index", from_index), to_index=THE_END, version=F("version") + 1
-    )
-
-
-def owe_heirs(branch: Branch, from_index: int, keys: list[int] | None = None) -> None:
-    """A branch that forked at a changed commit or after it has inherited a changed baseline, for these keys or all."""
-    heirs = list(branch.downstream.filter(alerts=True).values_list("id", flat=True))
-    if not heirs:
-        return
-    # A fork that a force push has dropped has no index, but its arrival is about the one that it had.
-    changed = branch.positions.filter(Q(index__gte=from_index) | Q(index=None, arrival__gte=from_index))
-    forks = Position.objects.filter(branch=OuterRef("id")).filter(
-        Q(index=0, revision__first_parent__in=changed.values("revision__name"))
-        | Q(revision__in=changed.values("revision"))
-    )
-    forked = [heir.id for heir in Branch.objects.filter(Exists(forks), id__any=heirs) if heir.id != branch.upstream_id]
-    if forked:
-        series = Series.objects.filter(~_has_own_point_before(branch, from_index), branch__any=forked)
-        owe_analysis(series if keys is None else series.filter(key__any=keys))
-
-
-def _has_own_point_before(upstream: Branch, index: int) -> Exists:
-    """A series inherits nothing past its first own point, so one that shares its upstream's commits is left alone."""
-    places = Position.objects.filter(revision=OuterRef("revision"))
-    return Exists(
-        Point.objects.filter(
-            Exists(places.filter(branch=upstream, index__lt=index)),
-            Exists(places.filter(branch=OuterRef(OuterRef("branch")), index__isnull=False)),
-            ~Exists(Exclusion.objects.filter(series=OuterRef("series"), run=OuterRef("run"))),
-            series=OuterRef("id"),
-        )
     )
 
 

@@ -10,6 +10,7 @@ from alerts.analysis.profiles import store_failure, store_profiles
 from alerts.analysis.reconcile import reconcile
 from alerts.analysis.stretches import detect_changed
 from ingest import pending
+from ingest.heirs import owe_heirs
 from ingest.lineage import load_lineage
 from ingest.outages import is_outage
 from ingest.pending import Claim
@@ -65,4 +66,4 @@ def analyse(claim: Claim) -> None:
         store_profiles(lineage, [stretch for stretch in stretches if stretch.has_end])
         if branch.upstream_id:  # Its results can clear a release of a regression, though no summary changes.
             branch.releases.exclude(checked=None).update(checked=None)
-        pending.owe_heirs(branch, min(claim.changed.values())[0], [stretch.series.key for stretch in stretches])
+        owe_heirs(branch, min(claim.changed.values())[0], [stretch.series.key for stretch in stretches])

@@ -1,7 +1,8 @@
 """Ties a regression to the same one on the branch that its culprit came from."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection
+from itertools import chain
 
 from alerts.analysis.routes import Routes
 from alerts.detection.model import DEFAULT_PERCENT
@@ -10,28 +11,39 @@ from alerts.models import Alert, AlertStatus, Cause, Standing
 from alerts.summaries import NOT_REAL
 from ingest import bulk
 from ingest.display import counted
-from ingest.models import Project
+from ingest.models import Project, Series
 
 FIELDS = ("original_id", "excess", "status", "related_summary_id")
 
 Twins = dict[int, list[Alert]]  # The regressions of one benchmark, by branch.
 
 
-def link_downstream(project: Project, keys: Sequence[int], branch_ids: set[int]) -> set[int]:
-    """Links the regressions of series that changed on these branches, and those that they led to on others.
+def link_downstream(project: Project, changed: Collection[Alert]) -> set[int]:
+    """Links the regressions among these alerts, and those that they led to on other branches.
 
     Returns the summaries affected.
     """
-    routes = Routes(project)
-    if len(routes.branches) < 2 or not (stirred := branch_ids & routes.branches.keys()):
+    ids = {alert.id for alert in changed if alert.is_regression}
+    if not ids or len((routes := Routes(project)).branches) < 2:
         return set()
-    groups = _load_twins(keys, stirred, routes)
-    if followers := {branch for group in groups for branch in _followers(group, stirred, routes)}:
-        loaded, stirred = routes.kin_of(stirred), stirred | followers
-        groups = groups if routes.kin_of(stirred) == loaded else _load_twins(keys, stirred, routes)
+    places = Series.objects.filter(id__any={alert.series_id for alert in changed}, branch__any=routes.branches)
+    pairs = list(places.values_list("key", "branch_id"))
+    keys, loaded = {key for key, _ in pairs}, routes.kin_of({branch_id for _, branch_id in pairs})
+    groups = _load_twins(keys, loaded, routes)
+    followers = [
+        alert
+        for group in groups
+        for source in chain(*group.values())
+        if source.id in ids
+        for alert in _kin(source, group, routes)
+        if alert.original_id == source.id or routes.led_to(source, alert)
+    ]
+    ids |= {alert.id for alert in followers}
+    if further := routes.kin_of({alert.series.branch_id for alert in followers}) - loaded:
+        groups = _load_twins(keys, loaded | further, routes)
     edited, affected = [], set()
     for group in groups:
-        for alert in (each for branch_id in stirred & group.keys() for each in group[branch_id]):
+        for alert in (each for each in chain(*group.values()) if each.id in ids):
             old = [getattr(alert, name) for name in FIELDS]
             originals = [
                 other for other in _kin(alert, group, routes) if _is_blamed(other) and routes.led_to(other, alert)
@@ -47,9 +59,8 @@ def link_downstream(project: Project, keys: Sequence[int], branch_ids: set[int])
     return set(filter(None, affected))
 
 
-def _load_twins(keys: Sequence[int], branch_ids: set[int], routes: Routes) -> list[Twins]:
-    """On these branches and their kin."""
-    alerts = Alert.objects.filter(series__branch__any=routes.kin_of(branch_ids), series__key__any=keys)
+def _load_twins(keys: set[int], branch_ids: set[int], routes: Routes) -> list[Twins]:
+    alerts = Alert.objects.filter(series__branch__any=branch_ids, series__key__any=keys).without_display()
     groups: dict[int, Twins] = defaultdict(lambda: defaultdict(list))
     for alert in alerts.filter(is_regression=True).select_related("series").order_by("id"):
         groups[alert.series.key][alert.series.branch_id].append(alert)
@@ -62,17 +73,6 @@ def _kin(alert: Alert, group: Twins, routes: Routes) -> list[Alert]:
     """Its twins on the branches with which its own can exchange commits, oldest first."""
     branch_ids = routes.kin(alert.series.branch_id) & group.keys()
     return sorted((twin for branch_id in branch_ids for twin in group[branch_id]), key=lambda twin: twin.id)
-
-
-def _followers(group: Twins, branch_ids: set[int], routes: Routes) -> set[int]:
-    """The other branches with an alert that came, or now comes, from one on these."""
-    sources = [alert for branch_id in branch_ids & group.keys() for alert in group[branch_id]]
-    return {
-        alert.series.branch_id
-        for source in sources
-        for alert in _kin(source, group, routes)
-        if alert.original_id == source.id or routes.led_to(source, alert)
-    } - branch_ids
 
 
 def _is_blamed(alert: Alert) -> bool:

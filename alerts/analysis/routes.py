@@ -2,11 +2,14 @@
 
 import re
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, cached_property
 from typing import NamedTuple
 
+import numpy as np
+
 from alerts.models import Alert
-from ingest.lineage import OFF_BRANCH, Lineage, load_lineage
+from ingest.arrays import Ints
+from ingest.lineage import OFF_BRANCH, load_lineage
 from ingest.models import Project, Revision
 
 # What `git cherry-pick -x` and `hg graft --log` add, and the habit of stable kernels.
@@ -83,16 +86,24 @@ class Routes:
         culprit = there.rank(source.revision_id)
         if here.rank(source.revision_id) != OFF_BRANCH:
             return False
-        bringing = [rank for rank, parent in self.merges(target.branch_id) if there.rank(parent) >= culprit]
-        return bool(bringing) and here.rank(target.previous_id) < min(bringing) <= here.rank(target.revision_id)
+        merges, parents = self.merges(target.branch_id, source.branch_id)
+        bringing = merges[parents >= culprit]
+        return bool(len(bringing)) and here.rank(target.previous_id) < bringing.min() <= here.rank(target.revision_id)
 
-    def _merges(self, branch_id: int) -> list[tuple[int, int]]:
-        """The rank of each merge on a branch, with the id of a commit that it brought in."""
-        lineage: Lineage = self.lineage(branch_id)
-        merges = self.project.revisions.filter(positions__branch_id=branch_id).exclude(merged="")
-        pairs = [(id, name) for id, merged in merges.values_list("id", "merged") for name in merged.split(",")]
+    def _merges(self, target_id: int, source_id: int) -> tuple[Ints, Ints]:
+        """The rank of each merge on the target, and the rank on the source of the commit that it brought in."""
+        merges = self.lineage(target_id).ranks(self._merged_ids[:, 0])
+        parents = self.lineage(source_id).ranks(self._merged_ids[:, 1])
+        on_both = (merges != OFF_BRANCH) & (parents != OFF_BRANCH)
+        return merges[on_both], parents[on_both]
+
+    @cached_property
+    def _merged_ids(self) -> Ints:
+        """Rows of a merge in the project and a commit that it brought in."""
+        merges = self.project.revisions.exclude(merged="").values_list("id", "merged")
+        pairs = [(id, name) for id, merged in merges for name in merged.split(",")]
         ids = dict(self.project.revisions.filter(name__any={name for _, name in pairs}).values_list("name", "id"))
-        return [(lineage.rank(id), ids[name]) for id, name in pairs if name in ids and lineage.rank(id) != OFF_BRANCH]
+        return np.array([(id, ids[name]) for id, name in pairs if name in ids], np.int64).reshape(-1, 2)
 
 
 def _are_picked(culprits: list[Revision], suspects: list[Revision]) -> bool:

@@ -15,19 +15,20 @@ from ingest.models import Position, Project, Series
 FIELDS = ("recovered_by_id", "is_recovery", "status", "related_summary_id")
 
 
-def retie(project: Project, series_ids: Collection[int]) -> set[int]:
-    """Ties these series' alerts afresh, and sets the statuses that follow. Returns the summaries affected."""
+def retie(project: Project, series_ids: Collection[int], only_changed: Collection[int] | None = None) -> set[int]:
+    """Ties these series' alerts afresh, and sets the statuses that follow. Returns the summaries affected.
+
+    Where no alert has left its range, naming those that changed spares the copies of the others.
+    """
     if not series_ids:
         return set()
-    series = {
-        row[0]: row[1:] for row in Series.objects.filter(id__any=series_ids).values_list("id", "branch_id", "key")
-    }
-    alerts = list(Alert.objects.filter(series__any=series_ids).defer("created", "differences", "sparkline"))
+    branch_ids = dict(Series.objects.filter(id__any=series_ids).values_list("id", "branch_id"))
+    alerts = list(Alert.objects.filter(series__any=series_ids).without_display())
     prefetch_related_objects([alert for alert in alerts if alert.original_id], "original")
     positions = Position.objects.filter(revision__any={alert.found_end_id for alert in alerts}).exclude(index=None)
     indexes = {(row[0], row[1]): row[2] for row in positions.values_list("branch_id", "revision_id", "index")}
     real = defaultdict(list)
-    for alert in sorted(alerts, key=lambda a: (indexes.get((series[a.series_id][0], a.found_end_id), -1), a.id)):
+    for alert in sorted(alerts, key=lambda a: (indexes.get((branch_ids[a.series_id], a.found_end_id), -1), a.id)):
         if _is_real(alert):
             real[alert.series_id].append(alert)
     undone_by = {undone: by for changes in real.values() for undone, by in _undone_by(changes).items()}
@@ -40,8 +41,8 @@ def retie(project: Project, series_ids: Collection[int]) -> set[int]:
             edited.append(alert)
             affected |= {alert.summary_id, old[-1], alert.related_summary_id}
     bulk.update(edited, FIELDS)
-    branch_ids, keys = zip(*series.values(), strict=True)
-    return set(filter(None, affected)) | link_downstream(project, keys, set(branch_ids))
+    changed = [alert for alert in alerts if only_changed is None or alert.id in only_changed]
+    return set(filter(None, affected)) | link_downstream(project, changed + edited)
 
 
 def _undone_by(changes: list[Alert]) -> dict[int, int]:

@@ -52,6 +52,10 @@ class AlertQuerySet(models.QuerySet["Alert"]):
     def live(self) -> "AlertQuerySet":
         return self.filter(withdrawn=False)
 
+    def without_display(self) -> "AlertQuerySet":
+        """Leaves out what only pages show, and is slow to load."""
+        return self.defer("created", "differences", "sparkline")
+
     def most_telling_first(self) -> "AlertQuerySet":
         return self.order_by(*MOST_TELLING)
 

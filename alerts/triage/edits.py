@@ -79,7 +79,8 @@ class Edit:
         is_moved = any(PLACE & change.fields.keys() for change in of_alerts)
         moved = _regroup(self.project, summary_ids) if is_moved else frozenset()
         loosened = _alerts([change for change in of_alerts if _may_change_ties(change)])
-        retied = retie(self.project, {*loosened.values_list("series_id", flat=True)})
+        series_ids = dict(loosened.values_list("id", "series_id"))
+        retied = retie(self.project, {*series_ids.values()}, None if is_moved else series_ids)
         refresh(self.project, summary_ids | moved | retied, moved)
         return action
 

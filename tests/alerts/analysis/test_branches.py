@@ -1,7 +1,10 @@
+from unittest.mock import Mock
+
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from alerts.analysis import downstream
 from alerts.analysis.downstream import link_downstream
 from tests.support.team import levels
 
@@ -133,16 +136,26 @@ def test_an_original_that_is_found_later_claims_its_copies_and_lets_them_go_when
     assert team.alerts(branch=RELEASE)[0]["status"] == "untriaged"
 
 
+def test_a_new_regression_leaves_the_copies_of_older_ones_unjudged(team, monkeypatch):
+    team.call("post", "branches/", {"name": "staging", "upstream": "main"})
+    values = levels((30, 100), (300, 110), (20, 130))
+    team.history(values[:330])
+    team.history(values[:330], branch="staging")
+    monkeypatch.setattr(downstream, "_excess", judged := Mock(return_value=None))
+    team.history(values[330:], first=331)
+    assert [alert["status"] for alert in team.alerts()] == ["untriaged", "downstream", "untriaged"]
+    assert not judged.called
+
+
 def test_the_queries_of_linking_do_not_grow_with_the_ranges(team):
     team.call("post", "branches/", {"name": "staging", "upstream": "main"})
     steps = {f"s{n}": levels((20 + n, 100), (40 - n, 110)) for n in range(12)}
     team.history(steps)
     team.history(steps, branch="staging")
     assert {alert["status"] for alert in team.alerts(branch="staging")} == {"downstream"}
-    main = team.project.branches.get(name="main")
-    keys, counts = list(main.series.values_list("key", flat=True)), []
-    for some in (keys[:2], keys):
+    alerts, counts = list(team.project.alerts.filter(series__branch__name="main")), []
+    for some in (alerts[:2], alerts):
         with CaptureQueriesContext(connection) as captured:
-            link_downstream(team.project, some, {main.id})
+            link_downstream(team.project, some)
         counts.append(len(captured))
     assert counts[0] == counts[1]
