@@ -32,6 +32,8 @@ SECONDS_TO_STOP = 10
 def listen(bind: str) -> socket.socket:
     """Takes the port before anything starts. While the web server restarts, connections queue up on it."""
     host, _, port = bind.rpartition(":")
+    if not port.isdecimal():
+        raise InputError(f"Cannot listen on {bind}: it does not end in a port's number. Give HOST:PORT with --bind.")
     try:
         family = socket.AF_INET6 if host.startswith("[") else socket.AF_INET
         listener = socket.create_server((host.strip("[]") or "127.0.0.1", int(port)), family=family, backlog=2048)
