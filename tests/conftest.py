@@ -7,7 +7,7 @@ from hypothesis import settings
 from ingest.projects import create_project
 from tests.support.needs import need
 from tests.support.repositories import Repo
-from tests.support.service import Service, own_database
+from tests.support.service import own_service
 from tests.support.team import Team
 
 pytest_plugins = ["tests.support.desk", "tests.support.strategies"]
@@ -58,10 +58,8 @@ def signed_in(client, sheriff):
 @pytest.fixture
 def service(tmp_path):
     """Not yet started."""
-    with own_database() as environment:
-        service = Service(tmp_path / "data", **environment)
+    with own_service(tmp_path / "data") as service:
         yield service
-        service.stop()
 
 
 @pytest.fixture

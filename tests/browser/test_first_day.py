@@ -5,16 +5,16 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from tests.support.service import SETUP_LINK
 from tests.support.team import levels
+from tests.support.visitors import PASSWORD
 
 pytestmark = pytest.mark.slow
-
-PASSWORD = "a long enough password"
 
 
 def test_a_sheriff_signs_in_opens_a_regression_sees_its_graph_and_acknowledges_it(visitor, service):
     page = visitor
-    page.goto(service.start().printed(r"http://\S+/accounts/setup/\S+"))
+    page.goto(service.start().printed(SETUP_LINK))
     page.get_by_label("Username").fill("admin")
     for field in page.locator("input[type=password]").all():
         field.fill(PASSWORD)
@@ -25,9 +25,8 @@ def test_a_sheriff_signs_in_opens_a_regression_sees_its_graph_and_acknowledges_i
 
     client = service.client("web", create=False)
     for number, value in enumerate(levels((30, 100), (10, 120))):
-        body = f'[{{"name": "parse", "unit": "ms", "value": {value}}}]'
-        client.post(f"results/?branch=main&revision=c{number}", content=body).raise_for_status()
-    service.settle(client)
+        client.upload(f'[{{"name": "parse", "unit": "ms", "value": {value}}}]', revision=f"c{number}")
+    client.settle()
 
     page.get_by_role("button", name="Sign out").click()
     page.goto(f"{service.url}/p/web/")
@@ -41,4 +40,4 @@ def test_a_sheriff_signs_in_opens_a_regression_sees_its_graph_and_acknowledges_i
     page.go_back()
     page.locator(".verdicts").get_by_role("button", name="Acknowledge").click()
     expect(page.locator(".heading")).to_contain_text("Investigating")
-    assert [alert["status"] for alert in client.get("alerts/").json()["results"]] == ["acknowledged"]
+    assert [alert["status"] for alert in client.alerts()] == ["acknowledged"]

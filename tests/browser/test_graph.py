@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 from ingest.models import Revision
 from tests.support.graphs import fork, one_a_day, series_id
-from tests.support.team import levels
+from tests.support.team import history_csv, levels
 
 MARKUP = '<img src=x onerror="console.error(1)"> $$\\frac1$$ @y'
 
@@ -120,7 +120,7 @@ def test_the_pointer_hovers_picks_and_zooms(page, team):
 def test_a_sampled_graph_still_draws_a_lone_outlier(page, team):
     values = levels((7000, 100))
     values[3333] = 150
-    team.send("revision,benchmark,value\n" + "".join(f"c{at},parse,{value}\n" for at, value in enumerate(values)))
+    team.send(history_csv(values))
     open_graph(page, series_id(team))
     expect(page.locator("#caption")).to_contain_text("Zoom in to draw every point")
     top = pixels(page)[:100]

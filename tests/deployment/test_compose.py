@@ -13,14 +13,15 @@ from pathlib import Path
 import httpx
 import pytest
 
-from tests.abtests.reruns.lab import History
 from tests.deployment.files import COMPOSE, ROOT, instructions, settings
+from tests.support.program import Program
 from tests.support.servers import free_port
-from tests.support.service import own_database, wait_for
+from tests.support.service import ProjectClient, own_database, wait_for
+from tests.support.visitors import PASSWORD
 
 SERVICES = COMPOSE["services"]
 OURS = [name for name, service in SERVICES.items() if "build" in service]
-PUBLIC_URL, PASSWORD = "https://perf.test", "a long enough password"
+PUBLIC_URL = "https://perf.test"
 
 
 def test_the_files_agree_with_each_other():
@@ -118,23 +119,17 @@ def test_the_containers_commands_make_a_service_that_alerts_and_reruns(stack, tm
 
     stack.execute("sheriff", "project", "create", "web")
     token = stack.execute("sheriff", "token", "create", "web", "--role", "administrator")
-    api = httpx.Client(base_url=f"{stack.url}/api/v1/projects/web/", headers={"Authorization": f"Bearer {token}"})
-    history = History(tmp_path, {"parse": {23: 1.2}})
-    api.post("revisions/", json=history.described()).raise_for_status()
-    api.post("results/?branch=main&suite=unit", content=history.results()).raise_for_status()
+    api, program = ProjectClient(stack.url, "web", token), Program(tmp_path, {"parse": {23: 1.2}})
+    program.report_to(api)
     assert 'sheriff_work_owed{kind="analysis",project="web"} 1.0' in api.get(f"{stack.url}/metrics").text
 
     for name in ("worker", "dask"):
         stack.up(name)
     assert set(stack.processes) == set(OURS)
-    [alert] = wait_for(lambda: api.get("alerts/").json()["results"], 120)
-    suite = history.settings(place="runners")
-    name = suite.pop("name")
-    assert stack.execute("sheriff", "suite", "set", "web", name, *(f"--{key}={suite[key]}" for key in suite))
-    [rerun] = api.post("reruns/", json={"kind": "confirm", "alert": alert["id"]}).json()["results"]
-    ended = wait_for(lambda: (found := api.get(f"reruns/{rerun['id']}/").json())["ended"] and found, 180)
-    assert ended["state"] == "done", ended["error"]
-    assert api.get(f"reruns/{rerun['id']}/runs/").json()["results"][0]["machine"].startswith("dask")
+    assert stack.execute("sheriff", "suite", "set", "web", *program.suite_options(place="runners"))
+    rerun = api.ended(api.ask("confirm"))
+    assert rerun["state"] == "done", rerun["error"]
+    assert api.list(f"reruns/{rerun['id']}/runs/")[0]["machine"].startswith("dask")
 
     log = (tmp_path / "log").read_text()
     assert "/accounts/setup/(hidden)" in log

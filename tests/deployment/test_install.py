@@ -11,7 +11,7 @@ import pytest
 
 from tests.deployment.files import ROOT, instructions
 from tests.support.repositories import Repo
-from tests.support.service import Service
+from tests.support.service import SETUP_LINK, Service
 from tests.support.visitors import Visitor
 
 pytestmark = pytest.mark.slow
@@ -83,17 +83,15 @@ def test_an_install_serves_its_pages_and_their_files(way, command, source, progr
     service = Service(tmp_path / "data")
     service.program = [programs / "sheriff"]
     service.environment = {"PATH": os.environ["PATH"], "SHERIFF_DATA_DIR": str(tmp_path / "data")}
-    try:
+    with service:
         visitor = Visitor(service.start(command).url)
         if command == "demo":
             inbox = visitor.get(service.first_link)
             assert "<article" in inbox.text
         else:
-            visitor.register(service.printed(r"http://\S+/setup/\S+"), "admin")
+            visitor.register(service.printed(SETUP_LINK), "admin")
             inbox = visitor.submit("/", name="web")
         pages = [visitor.get(link).raise_for_status() for link in set(re.findall(r'href="(/p/[^"?#]+)"', inbox.text))]
         files = {file for page in pages for file in re.findall(r'"(/static/[^"]+\.\w+)"', page.text)}
         assert {"bokeh", "django_htmx", "sheriff", "alerts", "ingest"} <= {file.split("/")[2] for file in files}
         assert [file for file in files if visitor.get(file).status_code != 200] == []
-    finally:
-        service.stop()

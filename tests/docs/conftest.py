@@ -5,22 +5,16 @@ from contextlib import closing
 
 import pytest
 
-from tests.docs.projects import SETUP_LINK, Administrator
+from tests.docs.administrator import Administrator
 from tests.docs.terminal import Terminal
-from tests.support.service import Service, own_database
+from tests.support.service import SETUP_LINK, own_service
 
 
 @pytest.fixture(scope="package")
 def server(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("manual")
-    with own_database() as database:
-        own = {"CELERY_BROKER_URL": "", "SHERIFF_MACHINE_LOCK": str(folder / "lock")}
-        service = Service(folder / "data", **database, **own)
-        try:
-            service.administrator = Administrator(service.start().printed(SETUP_LINK))
-            yield service
-        finally:
-            service.stop()
+    with own_service(tmp_path_factory.mktemp("manual"), CELERY_BROKER_URL="") as service:
+        service.administrator = Administrator(service.start().printed(SETUP_LINK))
+        yield service
 
 
 @pytest.fixture

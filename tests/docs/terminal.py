@@ -53,6 +53,14 @@ class Terminal:
         rows = [f"{commit},parse,{value},ms\n" for commit, value in zip(self.commits, values, strict=True)]
         return "revision,benchmark,value,unit\n" + "".join(rows)
 
+    def report_to(self, api, **job):
+        """Gives a project that history, and returns the alert that this raises."""
+        pairs = zip(["", *self.commits], self.commits, strict=False)
+        api.call("POST", "revisions/", [{"branch": "main", "revision": new, "parent": old} for old, new in pairs])
+        api.upload(self.history(), **job)
+        [alert] = api.alerts()
+        return alert
+
     def run(self, script, status=0, **variables):
         """Returns what it prints."""
         process = self._start(script, variables, stdout=subprocess.PIPE, stderr=subprocess.PIPE)

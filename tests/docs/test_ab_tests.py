@@ -2,8 +2,8 @@ import re
 
 import pytest
 
-from tests.abtests.execution.ab_folders import write_folder
 from tests.docs.manual import runs
+from tests.support.ab_folders import write_folder
 
 pytestmark = pytest.mark.slow
 
@@ -25,7 +25,7 @@ def test_run_analyze_compare_and_upload(block, upload, terminal, web):
     assert is_worse("test_wait", ran) and is_worse("test_wait", analysed) and is_worse("BenchmarkParse", compared)
     assert "test_wait" in (terminal.folder / "ab-results/index.html").read_text()
 
-    alert = web.load(terminal)
+    alert = terminal.report_to(web)
     terminal.placeholders[r"(?<=--alert )41"] = str(alert["id"])
     printed = terminal.run(upload.text)
     [experiment] = web.list("experiments/", alert=alert["id"])

@@ -2,8 +2,7 @@ import httpx
 import pytest
 
 from tests.docs.manual import runs
-from tests.docs.projects import Project
-from tests.support.service import own_database
+from tests.support.service import ProjectClient, own_database
 
 pytestmark = pytest.mark.slow
 
@@ -19,7 +18,7 @@ def test_behind_a_proxy(block, terminal):
 
 @runs("operating.md", "sheriff backup team")
 def test_a_backup_restores(block, terminal, web, on_the_server, tmp_path):
-    web.load(terminal)
+    terminal.report_to(web)
     terminal.run(block.text)
     export = f"sheriff export --project {web.name}"
     restored = terminal.run(f"sheriff restore team.backup; {export}", SHERIFF_DATA_DIR=str(tmp_path), DATABASE_URL="")
@@ -37,4 +36,4 @@ def test_moving_to_postgresql(block, terminal):
         terminal.placeholders[r"postgres://\S+"] = database["DATABASE_URL"]
         with terminal.serving(block.text) as (url, _):
             (terminal.folder.parent / "data/sheriff.sqlite3").unlink()
-            assert len(Project(url, "web", token).alerts()) == 1
+            assert len(ProjectClient(url, "web", token).alerts()) == 1

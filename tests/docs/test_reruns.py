@@ -1,10 +1,10 @@
 import pytest
 
+from tests.docs.administrator import Administrator
 from tests.docs.manual import runs
-from tests.docs.projects import SETUP_LINK, Administrator
 from tests.docs.terminal import CULPRIT
 from tests.support.servers import free_port
-from tests.support.service import wait_for
+from tests.support.service import SETUP_LINK, wait_for
 
 pytestmark = pytest.mark.slow
 
@@ -13,9 +13,9 @@ pytestmark = pytest.mark.slow
 @runs("reruns.md", "sheriff suite autopilot", "autopilot")
 def test_autopilot_confirms_the_culprit_of_a_suite(block, autopilot, terminal, web, on_the_server):
     terminal.run(block.text + autopilot.text)
-    alert = web.load(terminal, suite="unit")
+    alert = terminal.report_to(web, suite="unit")
     [rerun] = wait_for(lambda: web.list("reruns/"), 120)
-    assert web.ended(rerun)["state"] == "done"
+    assert web.ended(rerun["id"])["state"] == "done"
     [evidence] = web.list("evidence/", alert=alert["id"])
     assert (evidence["verdict"], evidence["revision"]) == ("confirmed", terminal.commits[CULPRIT])
 
@@ -27,9 +27,8 @@ def test_a_runner_joins_and_reruns(block, terminal, tmp_path):
     with terminal.serving(serve, SETUP_LINK) as (_, link):
         web = Administrator(link[0]).create_project("web")
         terminal.run(beside)
-        alert = web.load(terminal, suite="unit", platform="linux-x86_64")
+        terminal.report_to(web, suite="unit", platform="linux-x86_64")
         with terminal.running(runner, until="Waiting for reruns", SHERIFF_DATA_DIR=str(tmp_path / "runner")):
-            [rerun] = web.call("POST", "reruns/", {"kind": "confirm", "alert": alert["id"]})["results"]
-            assert web.ended(rerun)["state"] == "done"
+            assert web.ended(web.ask("confirm"))["state"] == "done"
         assert [each["verdict"] for each in web.list("evidence/")] == ["confirmed"]
     assert (tmp_path / "runner/checkouts").exists()

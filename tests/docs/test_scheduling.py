@@ -1,8 +1,9 @@
 import pytest
 
+from tests.docs.administrator import Administrator
 from tests.docs.manual import Block, runs
-from tests.docs.projects import SETUP_LINK, Administrator
 from tests.docs.terminal import CULPRIT
+from tests.support.service import SETUP_LINK
 
 pytestmark = pytest.mark.slow
 
@@ -10,7 +11,7 @@ pytestmark = pytest.mark.slow
 @runs("scheduling.md", "sheriff backtest history.csv --minutes")
 def test_backtest_and_plan(block, terminal, web):
     terminal.write("history.csv", terminal.history())
-    web.load(terminal, suite="unit")
+    terminal.report_to(web, suite="unit")
     terminal.repo.commit()
     table, plan = map(terminal.run, block.lines)
     assert all(strategy in table for strategy in ("never", "seta", "adaptive"))
@@ -46,7 +47,7 @@ def test_the_backfill_loop_finds_the_commit(block, terminal, web):
     for parent, commit, row in zip(["", *terminal.commits], terminal.commits, rows, strict=False):
         push = {"branch": "main", "revision": commit, "parent": parent}
         if web.call("POST", "plan/", push | {"suites": ["unit"]})["run"]:
-            web.call("POST", "results/", content=f"{header}\n{row}", params=push | {"suite": "unit"})
+            web.upload(f"{header}\n{row}", suite="unit", **push)
     culprit_and_parent = terminal.commits[CULPRIT - 1 : CULPRIT + 1]
     assert terminal.commits[CULPRIT] not in [point["revision"] for point in web.points()]
     terminal.run(block.text)

@@ -35,13 +35,13 @@ def test_import_and_export(block, terminal, web, on_the_server):
 
 @runs("api.md", "curl")
 def test_listing_alerts(block, terminal, web):
-    web.load(terminal)
+    terminal.report_to(web)
     assert f'"revision":"{terminal.commits[CULPRIT]}"' in terminal.run(block.text)
 
 
 @runs("bugs.md", "curl")
 def test_cutting_a_release(block, terminal, web):
-    web.load(terminal)
+    terminal.report_to(web)
     terminal.placeholders["9fceb02"] = terminal.commits[-1][:7]
     terminal.run(block.text, SHERIFF_TOKEN=web.token)
     [release] = web.list("releases/")
@@ -52,7 +52,7 @@ def test_cutting_a_release(block, terminal, web):
 @runs("pull-requests.md", "sheriff upload")
 @pytest.mark.parametrize(("level", "status"), [("150", 0), ("200", 1)])
 def test_check(block, terminal, web, level, status):
-    web.load(terminal)
+    terminal.report_to(web)
     terminal.repo.git("switch", "--create", "feature")
     terminal.repo.commit("Add a feature", {"level": level})
     terminal.run("./bench > results.json")

@@ -9,7 +9,7 @@ from contextlib import suppress
 
 import httpx
 
-from tests.abtests.reruns.lab import History
+from tests.support.program import Program
 
 SHARDS, BENCHMARKS = 3, 10
 FIRST_STEP, COMMITS_BETWEEN_STEPS = 15, 8
@@ -73,12 +73,9 @@ class Clients:
         self.web.call("PATCH", "", json={"public": True})
         self.web.call("POST", "branches/", json={"name": "probes", "alerts": True})
         self.web.call("POST", "trackers/", json=site.tracker.settings | {"tracker": "github"})
-        self.history = History(site.folder, {"parse": {CULPRIT: 1.2}})
-        self.lab.call("POST", "revisions/", json=self.history.described())
-        self.lab.call("POST", "results/?branch=main&suite=unit&platform=linux", content=self.history.results())
-        suite = self.history.settings()
-        suite["command"] = "sleep 0.3" + suite["command"]
-        site.service.run("suite", "set", "lab", suite.pop("name"), *(f"--{k}={v}" for k, v in suite.items()))
+        self.program = Program(site.folder, {"parse": {CULPRIT: 1.2}})
+        self.program.report_to(self.lab.http, platform="linux")
+        site.service.run("suite", "set", "lab", *self.program.suite_options(before="sleep 0.3"))
 
     def __enter__(self):
         self._jobs = [self._pool.submit(self._upload, shard) for shard in range(SHARDS)]

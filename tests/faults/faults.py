@@ -6,7 +6,7 @@ import time
 
 import redis
 
-from tests.faults.installation import is_alive, kill
+from tests.support.processes import is_alive, kill
 from tests.support.service import wait_for
 
 OUTAGE_SECONDS = 1, 4
@@ -33,8 +33,7 @@ def kill_the_supervisor(site, clients, chance):
 
 
 def kill_everything(site, clients, chance):
-    kill(site.processes())
-    site.service.process.wait()
+    site.service.kill()
     site.service.start()
 
 

@@ -8,6 +8,7 @@ import psutil
 
 from tests.faults.disk import Disk
 from tests.support.fakes.github import FakeGitHub
+from tests.support.processes import kill, tree
 from tests.support.servers import PostgreSQL, Redis
 from tests.support.service import Service
 
@@ -65,22 +66,3 @@ def installation(database):
     with tempfile.TemporaryDirectory(prefix="sheriff-faults-", dir="/tmp") as folder, ExitStack() as stack:
         Path(folder).chmod(0o711)  # For PostgreSQL's user.
         yield Installation(Path(folder), database, stack)
-
-
-def tree(child):
-    with suppress(psutil.NoSuchProcess):
-        if child.poll() is None:
-            return [root := psutil.Process(child.pid), *root.children(recursive=True)]
-    return []
-
-
-def kill(processes):
-    for process in processes:
-        with suppress(psutil.NoSuchProcess):  # psutil also checks that the id has not been given to another.
-            process.kill()
-
-
-def is_alive(process):
-    with suppress(psutil.NoSuchProcess):
-        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
-    return False

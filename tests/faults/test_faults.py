@@ -9,7 +9,7 @@ from tests.faults.faults import possible
 from tests.faults.trial import run_trial
 from tests.support import servers
 from tests.support.needs import need
-from tests.support.team import levels
+from tests.support.team import history_csv, levels
 
 pytestmark = pytest.mark.slow
 
@@ -56,10 +56,8 @@ def test_a_series_that_fails_the_detector_or_hangs_or_kills_the_worker_stalls_no
     client = service.start().client("web")
     step = levels((30, 100), (20, 110))
     series = {"a": step, "fails": [13] * 50, "hangs": [7] * 50, "kills": [9] * 50, "z": step}
-    rows = [f"c{n},{name},{value}" for name, values in series.items() for n, value in enumerate(values)]
-    client.post("results/?branch=main", content="\n".join(["revision,benchmark,value", *rows])).raise_for_status()
-    service.settle(client)
-    assert sorted(alert["name"] for alert in client.get("alerts/").json()["results"]) == ["a", "z"]
-    errors = {each["name"]: each["error"] for each in client.get("series/").json()["results"]}
+    client.upload(history_csv(series))
+    assert sorted(alert["name"] for alert in client.alerts()) == ["a", "z"]
+    errors = {each["name"]: each["error"] for each in client.list("series/")}
     assert errors["fails"] == "ArithmeticError: unlucky"
     assert "cut short 6 times" in errors["kills"] and "cut short 6 times" in errors["hangs"]

@@ -10,7 +10,8 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from tests.faults.clients import CULPRIT, HEAD_START, Api, Clients, results
 from tests.faults.faults import FAULTS
-from tests.faults.installation import installation, is_alive
+from tests.faults.installation import installation
+from tests.support.processes import is_alive
 from tests.support.service import Service, wait_for
 
 ALERT_FACTS = ("name", "previous_revision", "revision", "kind", "is_regression")
@@ -118,15 +119,12 @@ def _standing_alerts(api):
 
 
 def _check_alerts(site, clients, outcome):
-    calm = Service(site.folder / "calm", DATABASE_URL="", CELERY_BROKER_URL="")
-    try:
+    with Service(site.folder / "calm", DATABASE_URL="", CELERY_BROKER_URL="") as calm:
         api = Api(calm.start(), "web")
         for upload in _uploads(clients):
             api.upload(*upload)
         _wait(clients, api.is_analysed)
         expected = _standing_alerts(api)
-    finally:
-        calm.stop()
     outcome.expect_same("Standing alerts", _standing_alerts(clients.web), expected)
     outcome.figures["alerts"] = len(expected)
 
@@ -142,7 +140,7 @@ def _check_bugs(site, clients, outcome):
 def _check_reruns(site, clients, outcome):
     found = {each["rerun"]: (each["culprit"], each["verdict"]) for each in clients.lab.list("evidence/")}
     answers = [found.get(rerun["id"], rerun["error"]) for rerun in clients.lab.list("reruns/")]
-    right = clients.history.commits[CULPRIT], "confirmed"
+    right = clients.program.commits[CULPRIT], "confirmed"
     outcome.expect_same("Answers of reruns", answers, [right] * len(set(clients.reruns)))
     outcome.figures["reruns"] = len(answers)
 

@@ -8,7 +8,7 @@ from ingest.formats.table import Table
 from ingest.importing import import_table
 from ingest.parameters import Parameters
 from ingest.projects import create_project
-from tests.support.team import Team, levels
+from tests.support.team import Team, history_csv, levels
 
 
 def load(project, text, **parameters):
@@ -45,7 +45,7 @@ def test_an_undated_past_goes_before_the_commits_that_it_leads_to(team):
 
 
 def test_changes_in_imported_results_are_historical_and_later_ones_are_not(team):
-    load(team.project, history(*((f"c{n}", value) for n, value in enumerate(levels((30, 100), (30, 110)), 1))))
+    load(team.project, history_csv(levels((30, 100), (30, 110))))
     team.history(levels((15, 125)), first=61)
     assert list(Alert.objects.order_by("revision_id").values_list("historical", flat=True)) == [True, False]
 

@@ -24,8 +24,8 @@ from sheriff.backup.saving import back_up
 from sheriff.backup.tables import LEFT_OUT
 from tests.security.conftest import furnished, no_network  # noqa: F401 - fixtures
 from tests.security.planted import CREDENTIAL
-from tests.support.service import Service
-from tests.support.team import levels
+from tests.support.service import SETUP_LINK, Service
+from tests.support.team import history_csv, levels
 from tests.support.visitors import Visitor
 
 AWKWARD = 'tab\t line\n return\r \\N \\. "é" \\'
@@ -182,20 +182,16 @@ def triage(api):
 @pytest.mark.slow
 def test_a_team_moves_from_sqlite_while_both_services_run(service, tmp_path):
     """To PostgreSQL, if the environment names one."""
-    old, file = Service(tmp_path / "old", DATABASE_URL="", CELERY_BROKER_URL=""), tmp_path / "team.backup"
-    try:
+    file = tmp_path / "team.backup"
+    with Service(tmp_path / "old", DATABASE_URL="", CELERY_BROKER_URL="") as old:
         api = old.start().client("web")
-        Visitor(old.url).register(old.printed(r"http://\S+/setup/\S+"), "admin")
-        rows = "".join(f"c{number},parse,{value}\n" for number, value in enumerate(levels((30, 100), (10, 120))))
-        api.post("results/?branch=main", content="revision,benchmark,value\n" + rows).raise_for_status()
-        old.settle(api)
-        [alert] = api.get("alerts/").json()["results"]
-        api.post("bugs/", json={"ids": [alert["summary"]]}).raise_for_status()
+        Visitor(old.url).register(old.printed(SETUP_LINK), "admin")
+        api.upload(history_csv(levels((30, 100), (10, 120))))
+        [alert] = api.alerts()
+        api.call("POST", "bugs/", {"ids": [alert["summary"]]})
         before = triage(api)
         assert "points: 40" in old.run("backup", file).stderr
         assert "never overwrites" in old.run("backup", file, check=False).stderr
-    finally:
-        old.stop()
     shutil.rmtree(tmp_path / "old")
     assert file.stat().st_mode & 0o077 == 0
 

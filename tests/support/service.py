@@ -14,6 +14,10 @@ from contextlib import closing, contextmanager, suppress
 import httpx
 import psycopg2
 
+from tests.support.processes import kill, tree
+
+SETUP_LINK = r"http://\S+/setup/\S+"
+
 
 def wait_for(condition, seconds=60):
     deadline = time.monotonic() + seconds
@@ -44,6 +48,13 @@ def own_database():
         run(f"DROP DATABASE {name} WITH (FORCE)")
 
 
+@contextmanager
+def own_service(data_dir, **environment):
+    """On a new database, and not yet started."""
+    with own_database() as database, Service(data_dir, **database, **environment) as service:
+        yield service
+
+
 class Service:
     program = (sys.executable, "-m", "sheriff")
 
@@ -51,6 +62,12 @@ class Service:
         inherited = {name: value for name, value in os.environ.items() if name != "DJANGO_SETTINGS_MODULE"}
         self.environment = inherited | {"SHERIFF_DATA_DIR": str(data_dir)} | environment
         self.process = None
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.kill()  # To stop takes three seconds.
 
     def run(self, *arguments, check=True):
         """Runs a `sheriff` command beside the service."""
@@ -88,6 +105,11 @@ class Service:
                 return found[0]
         raise AssertionError(f"the service ended without printing {pattern}")
 
+    def kill(self):
+        if self.process:
+            kill(tree(self.process))
+            self.stop()
+
     def stop(self):
         if self.process:
             self.process.terminate()
@@ -98,12 +120,50 @@ class Service:
             self.process = None
 
     def client(self, project, role="sheriff", create=True):
-        """An HTTP client for a project's API."""
         if create:
             self.run("project", "create", project)
         token = self.environment["SHERIFF_TOKEN"] = self.run("token", "create", project, "--role", role).stdout.strip()
-        headers = {"Authorization": f"Bearer {token}"}
-        return httpx.Client(base_url=f"{self.url}/api/v1/projects/{project}/", headers=headers, timeout=120)
+        return ProjectClient(self.url, project, token)
 
     def settle(self, client):
-        wait_for(lambda: client.get(f"{self.url}/api/v1/status/").json()["pending"] == 0, seconds=120)
+        client.settle()
+
+
+class ProjectClient(httpx.Client):
+    """A project's API on a running service."""
+
+    def __init__(self, url, name, token):
+        headers = {"Authorization": f"Bearer {token}"}
+        super().__init__(base_url=f"{url}/api/v1/projects/{name}/", headers=headers, timeout=120)
+        self.url, self.name, self.token = url, name, token
+
+    def call(self, method, path, body=None, **options):
+        answer = self.request(method, path, json=body, **options)
+        assert answer.is_success, answer.text
+        return answer.json()
+
+    def list(self, path, **query):
+        return self.call("GET", path, params=query)["results"]
+
+    def upload(self, file, **parameters):
+        return self.call("POST", "results/", content=file, params={"branch": "main", **parameters})
+
+    def points(self, branch="main"):
+        [series] = self.list("series/", branch=branch)
+        return self.list(f"series/{series['id']}/points/")
+
+    def settle(self):
+        wait_for(lambda: self.call("GET", f"{self.url}/api/v1/status/")["pending"] == 0, seconds=120)
+
+    def alerts(self):
+        self.settle()
+        return self.list("alerts/")
+
+    def ask(self, kind):
+        """Asks for a rerun of the only alert, and returns the rerun's id."""
+        [alert] = self.alerts()
+        [rerun] = self.call("POST", "reruns/", {"kind": kind, "alert": alert["id"]})["results"]
+        return rerun["id"]
+
+    def ended(self, id):
+        return wait_for(lambda: (rerun := self.call("GET", f"reruns/{id}/"))["ended"] and rerun, 300)

@@ -18,6 +18,17 @@ def levels(*stretches, jitter=0.002, seed=0):
     return [level * (1 + noise.gauss(0, jitter)) for count, level in stretches for _ in range(count)]
 
 
+def history_csv(values, first=1, prefix="c", unit="ms"):
+    """`values` is a list for `parse`, or lists by name. None is a commit on which the benchmark did not run."""
+    rows = [
+        f"{prefix}{number},{name},{value!r},{unit}\n"
+        for name, series in (values if isinstance(values, dict) else {"parse": values}).items()
+        for number, value in enumerate(series, first)
+        if value is not None
+    ]
+    return "revision,benchmark,value,unit\n" + "".join(rows)
+
+
 def hour(number):
     return (START + timedelta(hours=number)).isoformat()
 
@@ -51,12 +62,8 @@ class Team:
         return response.json()
 
     def history(self, values, first=1, prefix="c", parent=None, unit="ms", **parameters):
-        """Many commits in one upload, then the analysis. `values` is a list for `parse`, or lists by name.
-
-        None is a commit on which the benchmark did not run.
-        """
-        values = values if isinstance(values, dict) else {"parse": values}
-        numbers = range(first, first + max(map(len, values.values())))
+        """Describes the commits, uploads their `history_csv`, and does the analysis."""
+        numbers = range(first, first + (max(map(len, values.values())) if isinstance(values, dict) else len(values)))
         parents = [parent or f"{prefix}{first - 1}", *(f"{prefix}{number}" for number in numbers)]
         branch = parameters.get("branch", "main")
         commits = [
@@ -64,13 +71,7 @@ class Team:
             for number, before in zip(numbers, parents, strict=False)
         ]
         self.call("post", "revisions/", commits)
-        rows = [
-            f"{prefix}{first + at},{name},{value!r},{unit}\n"
-            for name, series in values.items()
-            for at, value in enumerate(series)
-            if value is not None
-        ]
-        response = self.send("revision,benchmark,value,unit\n" + "".join(rows), **parameters)
+        response = self.send(history_csv(values, first, prefix, unit), **parameters)
         assert response.status_code == 201, response.content
         analyse_owed()
 

@@ -10,7 +10,7 @@ from abtests.execution.clusters import local_request, option_warnings
 from abtests.execution.dask_config import as_variables
 from abtests.execution.inside.sheriff_cluster import undeclared
 from abtests.execution.software import resolve
-from tests.abtests.execution.ab_folders import write_files, write_folder
+from tests.support.ab_folders import write_files, write_folder
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ from abtests.execution.arms import load_plan
 from abtests.execution.clusters import OpenClusters
 from abtests.execution.coiled_clusters import check_options, cluster_arguments, open_coiled
 from ingest.errors import InputError
-from tests.abtests.execution.ab_folders import write_folder
+from tests.support.ab_folders import write_folder
 
 
 @pytest.fixture

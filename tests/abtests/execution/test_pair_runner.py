@@ -5,7 +5,7 @@ import pytest
 from abtests.execution import bench, experiment
 from abtests.execution.trials import Place, Survey, Trial, Workload
 from abtests.reports import wording
-from tests.abtests.execution.ab_folders import write_folder
+from tests.support.ab_folders import write_folder
 
 PLACE = Place({}, "dask 1", "cpu", "os")
 

@@ -5,7 +5,7 @@ import pytest
 
 from abtests.execution.processes import run_command
 from ingest.errors import InputError
-from tests.abtests.execution.watching import is_gone
+from tests.support.processes import is_gone
 from tests.support.service import wait_for
 
 

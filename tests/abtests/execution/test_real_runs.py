@@ -12,8 +12,8 @@ from abtests.execution.arms import load_plan
 from abtests.execution.environments import prepare_environment
 from abtests.execution.software import resolve
 from sheriff.datadir import data_dir
-from tests.abtests.execution.ab_folders import write_folder
-from tests.abtests.execution.watching import is_gone
+from tests.support.ab_folders import write_folder
+from tests.support.processes import is_gone
 from tests.support.service import wait_for
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("quick_arms")]

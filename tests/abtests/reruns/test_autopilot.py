@@ -3,7 +3,7 @@ import pytest
 from abtests.models import Rerun, Suite, Trial
 from abtests.reruns import stopping
 from abtests.reruns.autopilot import configure_autopilot, steer
-from tests.abtests.reruns.lab import BAD, GOOD
+from tests.support.program import BAD, GOOD
 from tests.support.team import levels
 
 

@@ -4,12 +4,12 @@ from abtests.models import Evidence, Rerun
 from abtests.reruns.asking import drafts_for, start
 from ingest.errors import InputError
 from ingest.models import Series
-from tests.abtests.reruns.lab import BAD, GOOD
+from tests.support.program import BAD, GOOD
 from tests.support.team import Team
 
 
 def ran(lab):
-    return [lab.commits.index(line.split()[0]) for line in lab.history.lines("runs")]
+    return [lab.commits.index(line.split()[0]) for line in lab.program.lines("runs")]
 
 
 def test_backfill_on_the_series_platform_narrows_the_alert(lab):
@@ -99,10 +99,10 @@ def test_output_that_a_database_cannot_hold_is_no_fault(lab):
 
 def fork_commit(lab, level):
     """As a host keeps it: in the repository, but on none of its branches."""
-    lab.history.repo.git("checkout", "--detach")
-    revision = lab.history.repo.commit("From a fork", {"levels": f"parse {level}\n"})
-    lab.history.repo.git("update-ref", "refs/pull/12/head", revision)
-    lab.history.repo.git("checkout", "main")
+    lab.program.repo.git("checkout", "--detach")
+    revision = lab.program.repo.commit("From a fork", {"levels": f"parse {level}\n"})
+    lab.program.repo.git("update-ref", "refs/pull/12/head", revision)
+    lab.program.repo.git("checkout", "main")
     return revision
 
 
@@ -131,7 +131,7 @@ def test_an_upload_cannot_pass_a_forks_commit_off_as_mains(lab):
     lab.team.upload(150, revision, parent=lab.commits[-1], suite="unit", platform="linux")
     rerun = lab.rerun("confirm", series=lab.alert()["series"], revision=revision)
     assert "No branch or tag of the repository has the commit" in rerun["error"]
-    assert revision not in lab.history.lines("builds")
+    assert revision not in lab.program.lines("builds")
 
 
 @pytest.mark.parametrize(
@@ -164,4 +164,4 @@ def test_a_go_benchmark_is_known_on_a_machine_with_other_cpus(lab):
 
 def test_a_name_that_could_pass_for_an_option_is_not_handed_to_the_command(lab):
     assert lab.load({"--delete": {23: 1.2}}).rerun("confirm")["--delete"]["verdict"] == "confirmed"
-    assert not any("--delete" in line for line in lab.history.lines("runs"))
+    assert not any("--delete" in line for line in lab.program.lines("runs"))

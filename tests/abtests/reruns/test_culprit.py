@@ -3,7 +3,7 @@ import threading
 import pytest
 
 from abtests.execution.orders import MachineLost
-from tests.abtests.reruns.lab import BAD, GOOD, MEASURED
+from tests.support.program import BAD, GOOD, MEASURED
 
 
 def test_the_culprit_is_named_confirmed_and_pinned(lab):
@@ -15,7 +15,7 @@ def test_the_culprit_is_named_confirmed_and_pinned(lab):
     assert lab.alert()["rerun_verdict"] == found["text"]
     assert found["text"].startswith("confirmed, +") and lab.commits[23][:10] in found["text"]
     assert lab.alert()["status"] == "untriaged"
-    builds = lab.history.lines("builds")
+    builds = lab.program.lines("builds")
     assert len(builds) == len(set(builds))
 
 
@@ -24,7 +24,7 @@ def test_one_rerun_serves_every_alert_and_asks_only_for_their_benchmarks(lab):
     rerun = lab.rerun("culprit", alert=lab.alerts["print"]["id"])
     culprits = {name: lab.commits.index(rerun[name]["culprit"]) for name in ("parse", "print", "load")}
     assert culprits == {"parse": 23, "print": 23, "load": 25}
-    assert {line.partition(" ")[2] for line in lab.history.lines("runs")} == {"load parse print"}
+    assert {line.partition(" ")[2] for line in lab.program.lines("runs")} == {"load parse print"}
     assert (lab.range("print"), lab.range("load")) == ((22, 23), (24, 25))
 
 
@@ -77,11 +77,11 @@ def test_a_persons_choice_of_commit_stands(lab):
 
 def test_a_search_that_is_interrupted_goes_on_from_its_stored_runs(lab):
     id, stop = lab.load().ask("culprit"), threading.Event()
-    lab.machine.after_each = lambda: len(lab.history.lines("runs")) > 8 and stop.set()
+    lab.machine.after_each = lambda: len(lab.program.lines("runs")) > 8 and stop.set()
     lab.work(stop)
     assert lab.team.call("get", f"reruns/{id}/")["state"] == "running"
     lab.work()
-    assert lab.team.call("get", f"reruns/{id}/")["runs"] == len(lab.history.lines("runs")) < 35
+    assert lab.team.call("get", f"reruns/{id}/")["runs"] == len(lab.program.lines("runs")) < 35
     assert lab.range() == (22, 23)
 
 

@@ -15,7 +15,7 @@ from abtests.execution.performing import Performer
 from abtests.execution.sources import Source
 from abtests.reruns.conducting import Clusters, conduct
 from ingest.errors import InputError
-from tests.abtests.execution.ab_folders import write_folder
+from tests.support.ab_folders import write_folder
 
 pytestmark = pytest.mark.slow
 

@@ -1,6 +1,5 @@
 """Reruns through the real service: Celery, the driver, Dask, runners and CI jobs."""
 
-import socket
 import subprocess
 import sys
 import uuid
@@ -10,9 +9,10 @@ import pytest
 
 from abtests.execution.certificates import runner_certificate
 from abtests.execution.fence import why_unfenced
-from tests.abtests.execution.watching import is_gone
-from tests.abtests.reruns.lab import History
-from tests.support.service import Service, own_database, wait_for
+from tests.support.processes import is_gone
+from tests.support.program import Program
+from tests.support.servers import free_port
+from tests.support.service import own_service, wait_for
 
 pytestmark = pytest.mark.slow
 
@@ -21,24 +21,13 @@ class Site:
     def __init__(self, service, folder):
         self.service, self.folder, self.processes = service, folder, []
         self.scheduler, self.project = service.environment["SHERIFF_RUNNER_BIND"], f"p{uuid.uuid4().hex}"
-        self.api, self.history = service.client(self.project), History(folder, {"parse": {23: 1.2}})
-        self.api.post("revisions/", json=self.history.described()).raise_for_status()
-        self.api.post("results/?branch=main&suite=unit&platform=linux", content=self.history.results())
-        service.settle(self.api)
+        self.api, self.program = service.client(self.project), Program(folder, {"parse": {23: 1.2}})
+        self.program.report_to(self.api, platform="linux")
         # While the file `hold` exists, a run that has begun does not end.
         self.held = f"[ -e {folder}/hold ] && echo $$ > {folder}/held; while [ -e {folder}/hold ]; do sleep .1; done\n"
 
     def set_up(self, before="", **settings):
-        settings = self.history.settings(**settings)
-        settings["command"] = before + self.held + settings["command"]
-        name = settings.pop("name")
-        self.service.run(
-            "suite", "set", self.project, name, *(f"--{k.replace('_', '-')}={v}" for k, v in settings.items())
-        )
-
-    def ask(self, kind):
-        [alert] = self.api.get("alerts/").json()["results"]
-        return self.api.post("reruns/", json={"kind": kind, "alert": alert["id"]}).json()["results"][0]["id"]
+        self.service.run("suite", "set", self.project, *self.program.suite_options(before + self.held, **settings))
 
     def held_run(self):
         """Waits until a run is held, and returns its process."""
@@ -49,13 +38,13 @@ class Site:
         (self.folder / "hold").unlink()
         (self.folder / "held").unlink()
 
-    def ended(self, id):
-        return wait_for(lambda: (rerun := self.api.get(f"reruns/{id}/").json())["ended"] and rerun, 180)
-
     def culprit(self, id):
-        rerun = self.ended(id)
+        rerun = self.api.ended(id)
         assert rerun["state"] == "done", rerun["error"]
-        return self.history.commits.index(self.api.get(f"evidence/?rerun={id}").json()["results"][0]["culprit"])
+        return self.program.commits.index(self.api.list("evidence/", rerun=id)[0]["culprit"])
+
+    def machines(self, id):
+        return {trial["machine"].split()[0] for trial in self.api.list(f"reruns/{id}/runs/")}
 
     def runner(self, name, *arguments, cwd=None, **variables):
         own = {"SHERIFF_DATA_DIR": str(self.folder / name), "SHERIFF_MACHINE_LOCK": str(self.folder / name / "lock")}
@@ -67,19 +56,9 @@ class Site:
 @pytest.fixture(scope="module")
 def shared_service(tmp_path_factory):
     """Each test has a project of its own in it."""
-    folder = tmp_path_factory.mktemp("service")
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        own = {
-            "SHERIFF_RUNNER_BIND": f"127.0.0.1:{free.getsockname()[1]}",
-            "SHERIFF_MACHINE_LOCK": str(folder / "lock"),
-        }
-    secrets = dict.fromkeys(["SHERIFF_SECRET_KEY", "AWS_SECRET_ACCESS_KEY"], "hush-hush" * 6)
-    with own_database() as environment:
-        service = Service(folder / "data", **environment, **own, **secrets)
-        try:
-            yield service.start()
-        finally:
-            service.stop()
+    own = dict.fromkeys(["SHERIFF_SECRET_KEY", "AWS_SECRET_ACCESS_KEY"], "hush-hush" * 6)
+    with own_service(tmp_path_factory.mktemp("data"), SHERIFF_RUNNER_BIND=f"127.0.0.1:{free_port()}", **own) as service:
+        yield service.start()
 
 
 @pytest.fixture
@@ -96,18 +75,18 @@ def test_a_local_rerun_has_no_secrets_can_be_cancelled_and_outlives_a_restart(si
     data = site.service.environment["SHERIFF_DATA_DIR"]
     site.set_up(before=f"env > {site.folder}/seen; ls {data} > {site.folder}/listed\n")
     (site.folder / "hold").touch()
-    id, run = site.ask("confirm"), site.held_run()
+    id, run = site.api.ask("confirm"), site.held_run()
     assert "hush-hush" not in (site.folder / "seen").read_text() + str(run.parent().environ())
     is_fenced = (site.folder / "listed").read_text().split() == ["checkouts", "environments"]
     is_warned = "can read the server's data folder" in site.api.get(f"reruns/{id}/log/").text
     assert (is_fenced, is_warned) == ((False, True) if why_unfenced() else (True, False))
-    site.api.post("results/?branch=main&revision=later", content="revision,benchmark,value\nlater,other,1")
-    site.service.settle(site.api)  # Analysis goes on meanwhile.
+    site.api.upload("revision,benchmark,value\nlater,other,1", revision="later")
+    site.api.settle()  # Analysis goes on meanwhile.
     site.api.patch(f"reruns/{id}/", json={"state": "cancelled"})
     wait_for(lambda: is_gone(run.pid))
 
     (site.folder / "held").unlink()
-    id, run = site.ask("culprit"), site.held_run()
+    id, run = site.api.ask("culprit"), site.held_run()
     site.service.stop()
     wait_for(lambda: is_gone(run.pid))
     site.release()
@@ -124,15 +103,14 @@ def test_killing_one_of_two_workers_mid_run_gives_the_same_answer(site):
     runners = {site.runner(name, *joining, certificate, "--name", name).pid for name in ("one", "two")}
     (foreign := site.folder / "foreign.pem").write_bytes(runner_certificate(site.folder / "elsewhere", "runner"))
     stranger = site.runner("stranger", *joining, foreign)
-    id, run = site.ask("culprit"), site.held_run()
+    id, run = site.api.ask("culprit"), site.held_run()
     assert stranger.wait(60) == 2
     assert run.ppid() in runners
     run.parent().kill()
     wait_for(lambda: is_gone(run.pid))
     site.release()
     assert site.culprit(id) == 23
-    machines = {trial["machine"].split()[0] for trial in site.api.get(f"reruns/{id}/runs/").json()["results"]}
-    assert machines == {"one", "two"}
+    assert site.machines(id) == {"one", "two"}
 
 
 def test_a_rerun_waits_out_a_runners_restart_and_shuns_other_platforms(site):
@@ -142,18 +120,18 @@ def test_a_rerun_waits_out_a_runners_restart_and_shuns_other_platforms(site):
     joining = ("--scheduler", site.scheduler, "--certificate", certificate, "--platform")
     site.runner("arm", *joining, "arm", "--name", "arm")
     first = site.runner("linux", *joining, "linux", "--name", "linux")
-    id, run = site.ask("confirm"), site.held_run()
+    id, run = site.api.ask("confirm"), site.held_run()
     first.terminate()
     wait_for(lambda: is_gone(run.pid))
     site.release()
     site.runner("linux", *joining, "linux", "--name", "linux")
-    assert site.ended(id)["state"] == "done"
-    assert {trial["machine"].split()[0] for trial in site.api.get(f"reruns/{id}/runs/").json()["results"]} == {"linux"}
+    assert site.api.ended(id)["state"] == "done"
+    assert site.machines(id) == {"linux"}
 
 
 def test_without_a_runner_it_times_out_and_then_nothing_is_left_running(site):
     site.set_up(place="runners", platform="linux", wait_minutes=0.02)
-    assert site.ended(site.ask("confirm"))["error"].startswith("Timed out: no runner for linux joined")
+    assert site.api.ended(site.api.ask("confirm"))["error"].startswith("Timed out: no runner for linux joined")
     children = psutil.Process(site.service.process.pid).children(recursive=True)
     driver_and_clusters = [child.pid for child in children if not is_gone(child.pid) and "-Pm" in child.cmdline()]
     assert len(driver_and_clusters) >= 2
@@ -163,8 +141,8 @@ def test_without_a_runner_it_times_out_and_then_nothing_is_left_running(site):
 def test_a_ci_job_does_a_whole_search_from_a_shallow_clone_with_the_upload_token(site, webhook):
     site.set_up(before=f"env > {site.folder}/seen\n", place="webhook", webhook_url=webhook.url, repository="")
     token = site.service.run("token", "create", site.project, "--role", "upload").stdout.strip()
-    clone = site.history.repo.clone(site.folder / "clone", "--depth=1")
-    id = site.ask("culprit")
+    clone = site.program.repo.clone(site.folder / "clone", "--depth=1")
+    id = site.api.ask("culprit")
     [call] = wait_for(lambda: webhook.received)
     assert site.runner("ci", "--job", call["job"], cwd=clone.path, SHERIFF_TOKEN=token).wait(180) == 0
     assert site.culprit(id) == 23

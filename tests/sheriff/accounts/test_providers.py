@@ -6,7 +6,7 @@ from itertools import count
 import pytest
 
 from tests.support.fakes.identity import IdentityProvider
-from tests.support.service import Service, own_database
+from tests.support.service import SETUP_LINK, own_service
 from tests.support.visitors import PASSWORD, Visitor
 
 pytestmark = pytest.mark.slow
@@ -16,14 +16,9 @@ numbers = count(1)
 
 @pytest.fixture(scope="module")
 def site(tmp_path_factory):
-    with IdentityProvider() as provider, own_database() as database:
-        site = Service(tmp_path_factory.mktemp("data"), **database, **provider.environment)
-        try:
-            site.provider, site.api = provider, site.start().client("web", "administrator")
-            yield site
-        finally:
-            site.stop()
-            provider.shutdown()
+    with IdentityProvider() as provider, own_service(tmp_path_factory.mktemp("data"), **provider.environment) as site:
+        site.provider, site.api = provider, site.start().client("web", "administrator")
+        yield site
 
 
 @pytest.fixture(params=["github", "oidc"])
@@ -36,11 +31,11 @@ def door(request, site):
 
 
 def invitation(site):
-    return "/accounts/" + site.api.post("invitations/", json={"role": "sheriff"}).json()["link"].split("/accounts/")[1]
+    return "/accounts/" + site.api.call("POST", "invitations/", {"role": "sheriff"})["link"].split("/accounts/")[1]
 
 
 def members(site):
-    return {member["username"]: member["role"] for member in site.api.get("members/").json()["results"]}
+    return {member["username"]: member["role"] for member in site.api.list("members/")}
 
 
 def enter(site, door, page="/accounts/login/", **fields):
@@ -89,7 +84,7 @@ def test_a_member_connects_a_provider_and_disconnects_it(site, door):
 def test_a_failure_at_the_provider_is_a_message(site, door, fault):
     vars(site.provider).update(fault)
     visitor, answer = enter(site, door)
-    if answer.url.port != site.provider.server_port:  # GitHub shows its own failure.
+    if answer.url.port != site.provider.server.server_port:  # GitHub shows its own failure.
         assert (answer.status_code, "cancelled, or failed" in answer.text) == (200, True)
     assert not visitor.is_signed_in
 
@@ -111,7 +106,7 @@ def test_guesses_at_the_same_moment_meet_one_limit_in_all_web_processes(site):
 
 
 def test_of_several_who_open_the_first_start_link_at_the_same_moment_one_gets_in(site):
-    link = site.printed(r"http://\S+/setup/\S+")
+    link = site.printed(SETUP_LINK)
     with ThreadPoolExecutor(3) as pool:
         codes = pool.map(lambda name: Visitor(site.url).register(link, name).status_code, ["first", "second", "third"])
     assert sorted(codes) == [200, 404, 404]

@@ -5,14 +5,13 @@ import pytest
 
 from tests.docs.manual import Block
 from tests.support.commands import invoke
-from tests.support.team import levels
+from tests.support.team import history_csv, levels
 
 
 @pytest.fixture
 def history(tmp_path):
     series = {"parse": levels((103, 100), (97, 110)), "flat": levels((200, 5))}
-    rows = (f"r{at},{name},{value}\n" for name, values in series.items() for at, value in enumerate(values))
-    (tmp_path / "history.csv").write_text("revision,benchmark,value\n" + "".join(rows))
+    (tmp_path / "history.csv").write_text(history_csv(series))
     return tmp_path / "history.csv"
 
 

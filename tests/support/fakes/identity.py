@@ -2,27 +2,24 @@
 
 import base64
 import hashlib
-import json
 import secrets
-import threading
 import time
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from urllib.parse import parse_qsl, urlencode, urlsplit
+from urllib.parse import urlencode
 
 import jwt
 from cryptography.hazmat.primitives.asymmetric import rsa
 
+from tests.support.fakes.server import Fake
+
 CLIENT, SECRET = "sheriff-client", "the-client's-secret"
 
 
-class IdentityProvider(ThreadingHTTPServer):
+class IdentityProvider(Fake):
     def __init__(self):
-        super().__init__(("127.0.0.1", 0), Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}"
+        super().__init__()
         self.key = rsa.generate_private_key(65537, 2048)
         self.codes, self.tokens = {}, {}
         self.reset()
-        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
     def reset(self):
         self.person, self.audience, self.is_down = None, CLIENT, False  # With no person, the user cancels.
@@ -31,6 +28,23 @@ class IdentityProvider(ThreadingHTTPServer):
     def environment(self):
         settings = {"CLIENT_ID": CLIENT, "SECRET": SECRET, "URL": self.url}
         return {f"SHERIFF_{kind}_{name}": value for kind in ("GITHUB", "OIDC") for name, value in settings.items()}
+
+    def answer(self, request):
+        person = self.tokens.get(request.headers.get("Authorization", "").partition(" ")[2])
+        match request.path:
+            case _ if self.is_down:
+                return 503, {}
+            case "/.well-known/openid-configuration":
+                return 200, self.discovery()
+            case "/login/oauth/authorize":
+                return 302, {}, {"Location": self.authorize(request.query)}
+            case "/login/oauth/access_token":
+                return self.exchange(request.body)
+            case "/api/v3/user" if person:
+                return 200, person
+            case "/userinfo" if person:
+                return 200, {"sub": str(person["id"]), "preferred_username": person["login"], "email": person["email"]}
+        return 404, {}
 
     def discovery(self):
         paths = {"authorization": "login/oauth/authorize", "token": "login/oauth/access_token", "userinfo": "userinfo"}
@@ -51,42 +65,7 @@ class IdentityProvider(ThreadingHTTPServer):
             return 400, {"error": "invalid_grant"}
         self.tokens[token := secrets.token_hex()] = person
         answer = {"access_token": token, "token_type": "bearer"}
-        if "openid" in asked["scope"]:
+        if "openid" in asked.get("scope", ""):
             claims = {"iss": self.url, "aud": self.audience, "sub": str(person["id"]), "exp": time.time() + 60}
             answer["id_token"] = jwt.encode(claims, self.key, "RS256")
         return 200, answer
-
-
-class Handler(BaseHTTPRequestHandler):
-    def do_GET(self):
-        url, provider = urlsplit(self.path), self.server
-        person = provider.tokens.get(self.headers.get("Authorization", "").partition(" ")[2])
-        if provider.is_down:
-            self.answer(503, {})
-        elif url.path == "/.well-known/openid-configuration":
-            self.answer(200, provider.discovery())
-        elif url.path == "/login/oauth/authorize":
-            self.answer(302, {}, Location=provider.authorize(dict(parse_qsl(url.query, keep_blank_values=True))))
-        elif person and url.path == "/api/v3/user":
-            self.answer(200, person)
-        elif person and url.path == "/userinfo":
-            self.answer(
-                200, {"sub": str(person["id"]), "preferred_username": person["login"], "email": person["email"]}
-            )
-        else:
-            self.answer(404, {})
-
-    def do_POST(self):
-        self.answer(
-            *self.server.exchange(dict(parse_qsl(self.rfile.read(int(self.headers["Content-Length"])).decode())))
-        )
-
-    def answer(self, status, body, **headers):
-        self.send_response(status)
-        for name, value in {"Content-Type": "application/json", **headers}.items():
-            self.send_header(name, value)
-        self.end_headers()
-        self.wfile.write(json.dumps(body).encode())
-
-    def log_message(self, *_):
-        pass

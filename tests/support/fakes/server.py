@@ -8,6 +8,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 from urllib.parse import parse_qsl, urlsplit
 
+FORM = "x-www-form-urlencoded"
+
 
 class Request(NamedTuple):
     method: str
@@ -38,17 +40,18 @@ class Fake:
         class Handler(BaseHTTPRequestHandler):
             def respond(self):
                 url, length = urlsplit(self.path), int(self.headers.get("Content-Length") or 0)
-                body = json.loads(self.rfile.read(length)) if length else None
-                if answer := fake._handle(
-                    Request(self.command, url.path, dict(parse_qsl(url.query)), self.headers, body)
-                ):
+                text, is_form = self.rfile.read(length).decode(), self.headers.get_content_subtype() == FORM
+                body = dict(parse_qsl(text)) if is_form else json.loads(text or "null")
+                request = Request(self.command, url.path, dict(parse_qsl(url.query)), self.headers, body)
+                if answer := fake._handle(request):
                     with suppress(ConnectionError):
                         self.write(*answer)
 
             def write(self, status, body, headers=None):
-                content = body.encode() if isinstance(body, str) else json.dumps(body).encode()
+                kind, text = ("text/html", body) if isinstance(body, str) else ("application/json", json.dumps(body))
+                content = text.encode()
                 self.send_response(status)
-                for name, value in {"Content-Length": len(content), **(headers or {})}.items():
+                for name, value in {"Content-Length": len(content), "Content-Type": kind, **(headers or {})}.items():
                     self.send_header(name, str(value))
                 self.end_headers()
                 self.wfile.write(content)
@@ -86,6 +89,9 @@ class Fake:
         return self
 
     def __exit__(self, *_):
+        self.shutdown()
+
+    def shutdown(self):
         self.released.set()
         self.server.shutdown()
         self.server.server_close()
