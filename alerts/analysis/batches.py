@@ -2,6 +2,9 @@
 
 import logging
 from collections.abc import Callable
+from datetime import timedelta
+
+from django.utils import timezone
 
 from alerts.analysis.backlog import branches_behind
 from alerts.analysis.causes import explain
@@ -19,6 +22,7 @@ logger = logging.getLogger(__name__)
 
 BATCH_SIZE = 500
 MOST_ATTEMPTS = 6
+PAUSE_HOURS = 6
 
 
 def analyse_owed(on_progress: Callable[[int], None] = lambda count: None) -> None:
@@ -33,10 +37,12 @@ def analyse_owed(on_progress: Callable[[int], None] = lambda count: None) -> Non
 
 def _analyse_around_failures(claim: Claim) -> None:
     """Halves a batch that fails until the series at fault stands alone, so that it stalls no other."""
+    ends_workers = claim.earlier_attempts >= MOST_ATTEMPTS
     try:
-        if claim.earlier_attempts >= MOST_ATTEMPTS:
+        if ends_workers:
             raise RuntimeError(
-                f"its analysis was cut short {MOST_ATTEMPTS} times in a row: it hung, or ran out of memory"
+                f"its analysis was cut short {MOST_ATTEMPTS} times in a row: it hung, or ran out of memory. "
+                f"The first result that comes after {PAUSE_HOURS} hours has it tried again"
             )
         analyse(claim)
     except Exception as error:
@@ -50,7 +56,7 @@ def _analyse_around_failures(claim: Claim) -> None:
         logger.exception("The analysis of series %s failed", ids[0])
         with claim.branch.project.locked():
             for series_id in pending.settle(claim):
-                store_failure(series_id, error)
+                store_failure(series_id, error, timezone.now() + timedelta(hours=PAUSE_HOURS) if ends_workers else None)
 
 
 def analyse(claim: Claim) -> None:

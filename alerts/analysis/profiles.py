@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from datetime import datetime
 
 from alerts.analysis.stretches import Stretch
 from alerts.models import SeriesProfile
@@ -32,9 +33,9 @@ def store_profiles(lineage: Lineage, stretches: Sequence[Stretch]) -> None:
     )
 
 
-def store_failure(series_id: int, error: Exception) -> None:
+def store_failure(series_id: int, error: Exception, paused_until: datetime | None) -> None:
     """Without a window, the series' next change has its whole history analysed again."""
-    failure = {"error": f"{type(error).__name__}: {error}", "window_start": None}
+    failure = {"error": f"{type(error).__name__}: {error}", "window_start": None, "paused_until": paused_until}
     SeriesProfile.objects.update_or_create(series_id=series_id, defaults=failure)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
+from django.utils import timezone
 
 from alerts.detection import Change, Detection, History, Settings, detect, reach
 from alerts.models import SeriesProfile
@@ -66,7 +67,7 @@ def detect_changed(lineage: Lineage, changed: Mapping[int, tuple[int, int]]) -> 
     """Analyses series of one branch, each of which has changed between two indexes."""
     branch, detector, length = lineage.branch, lineage.branch.project.detector, len(lineage.revision_ids)
     rules = load_rules(branch.project)
-    series = list(Series.objects.filter(id__any=changed))
+    series = list(Series.objects.filter(id__any=changed).exclude(profile__paused_until__gt=timezone.now()))
     settings = {each.id: settings_for(each, branch.name, rules) for each in series}
     reaches = {id: reach(detector, settings[id]) for id in settings}
 

@@ -66,3 +66,4 @@ class SeriesProfile(WithThreshold):
         Revision, models.DO_NOTHING, null=True, related_name="+", db_index=False, db_constraint=False
     )
     error = models.TextField(blank=True)  # Why the last analysis failed.
+    paused_until = models.DateTimeField(null=True)  # Its analysis ends workers, so new results do not start one.

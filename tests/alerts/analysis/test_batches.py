@@ -5,11 +5,12 @@ from unittest.mock import Mock
 import numpy as np
 import pytest
 from django.db import DatabaseError, connection
+from django.db.models import F
 from django.test.utils import CaptureQueriesContext
 
 from alerts.analysis import batches, stretches
 from alerts.detection import Settings, detect, reach, replay
-from alerts.models import Alert
+from alerts.models import Alert, SeriesProfile
 from alerts.tasks import analysis
 from ingest import pending
 from ingest.models import PendingAnalysis
@@ -111,6 +112,21 @@ def test_a_series_that_makes_the_detector_fail_stalls_no_other(team, monkeypatch
     team.history({"a": levels((30, 100), (20, 110)), "poison": [13] * 50, "b": levels((30, 100), (20, 110))})
     assert [alert["name"] for alert in team.alerts()] == ["a", "b"]
     assert team.list("series/", name="poison")[0]["error"] == "ArithmeticError: unlucky"
+
+
+def test_a_series_that_ends_workers_is_left_out_of_the_next_uploads_for_a_while(team, sizes):
+    team.upload({"hangs": 7}, "c1")
+    PendingAnalysis.objects.update(attempts=batches.MOST_ATTEMPTS)
+    batches.analyse_owed()
+    team.upload({"hangs": 7, "other": 100}, "c2")
+    batches.analyse_owed()
+    assert set(sizes) == {1} and "cut short" in team.list("series/", name="hangs")[0]["error"]
+    SeriesProfile.objects.exclude(error="").update(
+        paused_until=F("paused_until") - timedelta(hours=batches.PAUSE_HOURS)
+    )
+    team.upload({"hangs": 7}, "c3")
+    batches.analyse_owed()
+    assert sizes[-1] == 3 and not team.list("series/", name="hangs")[0]["error"]
 
 
 def test_the_queries_do_not_grow_with_the_series(team, monkeypatch):
