@@ -3,14 +3,16 @@
 import logging
 from collections.abc import Sequence
 from datetime import datetime, timedelta
+from functools import cache
 
 from django.db.models import Q
 from django.utils import timezone
 
 from alerts.models import Alert, AlertStatus, Notice, PendingNotice, Standing, Subscription, Summary
 from alerts.notices import messages
-from alerts.notices.audience import audiences, newsworthy
+from alerts.notices.audience import audiences, newsworthy, unsettled
 from alerts.proofs import verdict_awaited_until
+from alerts.rules import matcher
 from alerts.summaries import NOT_REAL
 from ingest import bulk
 from ingest.models import PendingAnalysis, Project
@@ -52,23 +54,25 @@ def announce_owed() -> None:
 
 
 def _review(project: Project, pending: PendingNotice) -> None:
+    """A flood's alerts take a second to load, inside the lock, so that waits until they may be announced."""
     summary, now, waits = pending.summary, timezone.now(), []
     summary.project = project
-    alerts = newsworthy(summary)
-    earlier = _announcements(summary)
-    for subscription in project.subscriptions.all():
+    subscriptions, earlier = list(project.subscriptions.all()), _announcements(summary)
+    since = min((subscription.created for subscription in subscriptions), default=now)
+    has_alerts, alerts = unsettled(summary, since).exists(), cache(lambda: newsworthy(summary, since))
+    for subscription in subscriptions:
         own = [notice for notice in earlier if notice.subscription_id == subscription.id]
         lapsed = [notice for notice in own if not _stands(notice)]
         standing = [notice for notice in own if notice not in lapsed]
-        news = {
-            recipient: wanted
-            for recipient, wanted in audiences(subscription, summary, alerts).items()
-            if _is_news(summary, wanted, [notice for notice in standing if notice.recipient == recipient])
-        }
-        if not news and not lapsed:
+        if not lapsed and not (has_alerts and _may_have_news(subscription, summary, standing)):
             continue
         # A verdict also gets time to be undone before it withdraws anything.
         ready = ready_at(subscription, pending, pending.stirred if lapsed else summary.changed)
+        news = {
+            recipient: wanted
+            for recipient, wanted in audiences(subscription, summary, alerts() if ready <= now else []).items()
+            if _is_news(summary, wanted, [notice for notice in standing if notice.recipient == recipient])
+        }
         if news and ready <= now:
             ready = min(verdict_awaited_until(summary) or now, now + VERDICT_WAIT)
         if ready > now:
@@ -104,6 +108,12 @@ def _announcements(summary: Summary) -> list[Notice]:
     return list(found.select_related("summary").order_by("id"))
 
 
+def _may_have_news(subscription: Subscription, summary: Summary, announcements: list[Notice]) -> bool:
+    """Once its regressions have been announced, only the owner of another benchmark can still be told."""
+    is_told = any(each.summary == summary and each.of_regressions and not each.recipient for each in announcements)
+    return matcher(subscription.branch)(summary.branch.name) and (not is_told or bool(subscription.owner_domains))
+
+
 def _is_news(summary: Summary, alerts: list[Alert], announcements: list[Notice]) -> bool:
     """A summary is announced once, also under a new number. But a regression is news after improvements alone."""
     relevant = [notice for notice in announcements if notice.of_regressions or not alerts[0].is_regression]
@@ -119,7 +129,7 @@ def _stands(notice: Notice) -> bool:
     if standing.filter(notices=notice).exists():
         return True
     assert notice.summary
-    successors = newsworthy(notice.summary)
+    successors = newsworthy(notice.summary, notice.subscription.created)
     wanted = audiences(notice.subscription, notice.summary, successors).get(notice.recipient, [])
     return any(alert.is_regression == notice.of_regressions for alert in wanted)
 

@@ -2,11 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
-from django.db.models import F
+from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from alerts.models import Alert, AlertStatus, Standing, Subscription, Summary
@@ -20,11 +20,12 @@ MOST_OWNERS = 20
 ANNOUNCED = (AlertStatus.UNTRIAGED, AlertStatus.ACKNOWLEDGED, AlertStatus.DOWNSTREAM)
 
 
-def newsworthy(summary: Summary) -> list[Alert]:
-    """Its live, recent alerts that nobody has dismissed or settled: regressions first, then the largest."""
+def unsettled(summary: Summary, since: datetime) -> QuerySet[Alert]:
+    """Its live alerts from that time on that nobody has dismissed or settled."""
     if summary.resolution:
-        return []
-    alerts = summary.alerts.filter(
+        return Alert.objects.none()
+    return summary.alerts.filter(
+        created__gte=since,
         withdrawn=False,
         historical=False,
         status__in=ANNOUNCED,
@@ -32,6 +33,11 @@ def newsworthy(summary: Summary) -> list[Alert]:
         recovered_by=None,
         is_recovery=False,
     )
+
+
+def newsworthy(summary: Summary, since: datetime) -> list[Alert]:
+    """The unsettled alerts whose changes are recent: regressions first, then the largest."""
+    alerts = unsettled(summary, since)
     described = alerts.select_related("series").annotate(origin=F("related_summary__branch__name")).defer("sparkline")
     return _without_old(summary, list(described.order_by("-is_regression", "-size", "id")))
 

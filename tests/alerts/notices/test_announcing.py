@@ -1,6 +1,9 @@
+from unittest.mock import Mock
+
 import pytest
 
 from alerts.models import Alert, Notice, PendingNotice, Summary
+from alerts.notices.audience import newsworthy
 from alerts.notices.sending import notify_owed
 from ingest.models import Exclusion, Series
 from ingest.pending import owe_analysis
@@ -28,6 +31,17 @@ def test_a_summary_is_announced_once_after_it_has_settled(team, subscriber, late
     later(60)
     assert len(subscriber.received) == 1
     assert not PendingNotice.objects.exists()
+
+
+def test_alerts_are_loaded_only_when_they_can_be_announced(team, subscriber, later, monkeypatch):
+    loads = Mock(wraps=newsworthy)
+    monkeypatch.setattr("alerts.notices.announcing.newsworthy", loads)
+    id = regression(team)
+    for minutes in (1, 1, 4):
+        later(minutes)
+        team.call("patch", f"summaries/{id}/", {"status": "acknowledged", "starred": minutes > 1})
+    later(60)
+    assert (loads.call_count, len(subscriber.received)) == (1, 1)
 
 
 def test_a_summary_that_never_settles_is_announced_all_the_same(team, subscriber, later):
