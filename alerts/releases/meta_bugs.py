@@ -66,9 +66,9 @@ def _describe(release: Release, regressions: list[Regression]) -> str:
         f" Sheriff keeps this bug's text and dependencies up to date, and {page} has the details."
     ]
     for state in (OPEN, FIXED, ACCEPTED):
-        if lines := [_line(each) for each in regressions if each.state == state]:
-            more = [f"- and {len(lines) - MOST_LISTED:,} more"] if len(lines) > MOST_LISTED else []
-            parts += [f"### {len(lines):,} {state}", "\n".join(lines[:MOST_LISTED] + more)]
+        if listed := [each for each in regressions if each.state == state]:
+            more = [f"- and {len(listed) - MOST_LISTED:,} more"] if len(listed) > MOST_LISTED else []
+            parts += [f"### {len(listed):,} {state}", "\n".join([*map(_line, listed[:MOST_LISTED]), *more])]
     return "\n\n".join(parts)[:LONGEST_DESCRIPTION]
 
 

@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from django.db.models import Count
+from django.db.models import Count, F, Sum
 
 from alerts.detection import recoveries
-from alerts.models import Alert, AlertStatus, Bug, Resolution, Standing, Summary
+from alerts.models import Alert, AlertStatus, Bug, Release, Resolution, Standing, Summary
 from alerts.releases.ancestry import Ancestry, is_release_branch, load_ancestry, shared_length
 from alerts.summaries import NOT_REAL
 from ingest.formats import units
@@ -15,6 +15,7 @@ from ingest.lineage import OFF_BRANCH
 
 OPEN, FIXED, ACCEPTED = "open", "fixed", "accepted"
 POINTS_TO_TELL = 6  # With this many, a release's branch would have raised its own alert.
+QUICK_TO_READ = 2000  # Alerts, in about 20 ms.
 PUT_DOWN_TO_ANOTHER = (AlertStatus.REASSIGNED, AlertStatus.DOWNSTREAM)
 
 
@@ -48,10 +49,24 @@ class Regression(NamedTuple):
 
 
 def current_regressions(ancestry: Ancestry) -> list[Regression]:
-    """For pages. Finding them reads every alert in the release, so those stored serve until something changes."""
-    release = ancestry.release
-    if release.checked is None or release.commits_checksum != ancestry.checksum:
-        return find_regressions(ancestry)
+    """Finding them reads every alert in the release, so those stored serve until something changes."""
+    return find_regressions(ancestry) if _has_changed(ancestry) else stored_regressions(ancestry.release)
+
+
+def is_slow_to_find(ancestry: Ancestry) -> bool:
+    """Whether `current_regressions` would keep a page waiting."""
+    if not _has_changed(ancestry):
+        return False
+    summaries = Summary.objects.filter(branch__in=ancestry.branches)
+    return summaries.aggregate(alerts=Sum(F("regressions") + F("improvements"), default=0))["alerts"] > QUICK_TO_READ
+
+
+def _has_changed(ancestry: Ancestry) -> bool:
+    return ancestry.release.checked is None or ancestry.release.commits_checksum != ancestry.checksum
+
+
+def stored_regressions(release: Release) -> list[Regression]:
+    """As its last check found them."""
     return _largest_first(
         Regression(each, *release.regressions[str(each.id)]) for each in _summaries(map(int, release.regressions))
     )
@@ -85,8 +100,10 @@ def find_regressions(ancestry: Ancestry) -> list[Regression]:
 
 
 def _summaries(ids: Iterable[int]) -> Iterable[Summary]:
-    summaries = Summary.objects.filter(id__any=list(ids)).select_related("bug", "assignee").prefetch_related("branch")
-    return summaries.defer("bug__description", "ranges", "leading_alert_ids", "tags")
+    summaries = Summary.objects.filter(id__any=list(ids)).select_related("bug", "assignee")
+    return summaries.prefetch_related("branch", "project", "bug__project").defer(
+        "bug__description", "ranges", "leading_alert_ids", "tags"
+    )
 
 
 def _largest_first(regressions: Iterable[Regression]) -> list[Regression]:

@@ -11,7 +11,7 @@ from alerts.models import Alert
 from alerts.releases import cutting
 from alerts.releases.ancestry import is_release_branch, load_ancestry
 from alerts.releases.net_change import net_change, overall_percent
-from alerts.releases.regressions import ACCEPTED, FIXED, OPEN, current_regressions
+from alerts.releases.regressions import ACCEPTED, FIXED, OPEN, current_regressions, is_slow_to_find, stored_regressions
 from ingest.access import ProjectRequest, project_page
 from ingest.branches import trunk
 from ingest.errors import InputError
@@ -47,13 +47,15 @@ def releases(request: ProjectRequest) -> HttpResponse:
 def release(request: ProjectRequest, id: int) -> HttpResponse:
     found = get_object_or_404(request.project.releases.select_related("branch", "revision", "bug"), id=id)
     ancestry = load_ancestry(found)
-    regressions = current_regressions(ancestry)
+    is_provisional = "current" not in request.GET and is_slow_to_find(ancestry)
+    regressions = stored_regressions(found) if is_provisional else current_regressions(ancestry)
     by_state = {state: [each for each in regressions if each.state == state] for state in (OPEN, FIXED, ACCEPTED)}
     shown = {state: listed[: None if "all" in request.GET else PER_STATE] for state, listed in by_state.items()}
     ids = [each.worst_alert_id for listed in shown.values() for each in listed]
     worst = {alert.id: alert for alert in Alert.objects.filter(id__any=ids).select_related("series")}
     context = {
         "release": found,
+        "is_provisional": is_provisional,
         "previous": ancestry.previous,
         "has_branch": is_release_branch(found.branch),
         "groups": [

@@ -96,6 +96,18 @@ def test_a_release_is_cut_and_shows_its_regressions_and_net_change(page, team):
     expect(page.locator(".listed")).to_have_count(1)
 
 
+def test_a_large_release_shows_its_last_check_and_then_what_has_changed(page, team, monkeypatch):
+    monkeypatch.setattr("alerts.releases.regressions.QUICK_TO_READ", 0)
+    id = regression(team)
+    release = team.call("post", "releases/", {"name": "1.0", "branch": "main", "revision": "c45"})
+    team.call("patch", f"summaries/{id}/", {"status": "wontfix"})
+    page.visit(f"releases/{release['id']}/")
+    expect(page.get_by_role("region", name="Accepted").locator(".alert")).to_have_count(1)
+    expect(page.locator(".notice")).to_have_count(0)
+    at_first = page.request.get(page.url).text()
+    assert "<b>1</b> open" in at_first and "from the last check" in at_first
+
+
 def test_an_administrator_chooses_github_and_sees_what_waits_for_it(page, team, project, later):
     project.memberships.update(role="administrator")
     with FakeGitHub() as github:

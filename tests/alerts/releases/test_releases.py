@@ -7,6 +7,7 @@ from alerts.models import Release
 from alerts.releases.meta_bugs import update_owed
 from alerts.triage.statuses import set_summary_status
 from tests.support.desk import file_bug
+from tests.support.queries import queries
 from tests.support.team import levels
 
 
@@ -253,6 +254,18 @@ def test_a_release_shows_what_was_stored_only_while_nothing_has_changed(team, la
     with monkeypatch.context() as patch:
         patch.setattr("alerts.releases.regressions.find_regressions", lambda ancestry: [])
         assert states(team, release) == {}
+
+
+def test_the_queries_of_a_cut_do_not_grow_with_its_regressions(team):
+    def cost(branch, places):
+        team.history({f"b{at}": levels((at, 100), (90 - at, 120)) for at in places}, prefix=branch, branch=branch)
+        for summary in team.summaries(branch=branch):
+            file_bug(team, summary["id"])
+        return queries(cut, team, branch, f"{branch}90", branch)
+
+    few = cost("main", [20])
+    Release.objects.all().delete()
+    assert cost("master", [30, 40, 50, 60]) == few
 
 
 def test_results_that_come_after_their_commits_settle_a_range_across_the_cut(team):
