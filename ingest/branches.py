@@ -4,9 +4,10 @@ import re
 from fnmatch import fnmatchcase
 from typing import Any
 
+from ingest import bulk
 from ingest.commits import Commit, record_commits
 from ingest.errors import InputError
-from ingest.models import Branch, BranchPattern, Project
+from ingest.models import Branch, BranchPattern, Project, Series
 from ingest.pending import owe_analysis
 from ingest.positions import name_head
 
@@ -85,7 +86,9 @@ def configure(project: Project, name: str, head: str | None = None, **wishes: An
             is_new = not branch.configured and not branch.alerts
             for field, value in ((first_time if is_new else {}) | wishes | {"configured": True}).items():
                 setattr(branch, field, value)
-            _save(branch, before)
+            branch.save()
+            if _analysis_settings(branch) != before:
+                owe_analysis(branch.series.all())
         return branch
 
 
@@ -111,11 +114,14 @@ def _upstream(project: Project, name: str, upstream_name: str | None) -> Branch 
 
 def _reapply_patterns(project: Project) -> None:
     patterns = list(project.branch_patterns.order_by("id"))
-    for branch in project.branches.filter(configured=False, pull_request=None):
-        before = _analysis_settings(branch)
+    branches = list(project.branches.filter(configured=False, pull_request=None))
+    before = {branch.id: _analysis_settings(branch) for branch in branches}
+    for branch in branches:
         branch.alerts, branch.priority, branch.upstream = branch.name in TRUNKS, 0, None
         _apply_patterns(branch, patterns)
-        _save(branch, before)
+    bulk.update(branches, ["alerts", "priority", "upstream"])
+    changed = [branch.id for branch in branches if _analysis_settings(branch) != before[branch.id]]
+    owe_analysis(Series.objects.filter(branch__any=changed))
 
 
 def _apply_patterns(branch: Branch, patterns: list[BranchPattern]) -> None:
@@ -127,9 +133,3 @@ def _apply_patterns(branch: Branch, patterns: list[BranchPattern]) -> None:
 
 def _analysis_settings(branch: Branch) -> tuple[bool, int | None]:
     return branch.alerts, branch.upstream_id
-
-
-def _save(branch: Branch, before: tuple[bool, int | None]) -> None:
-    branch.save()
-    if _analysis_settings(branch) != before:
-        owe_analysis(branch.series.all())

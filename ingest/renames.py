@@ -5,7 +5,8 @@ from array import array
 from ingest import bulk
 from ingest.errors import InputError
 from ingest.formats import units
-from ingest.models import Exclusion, Point, Project, Series
+from ingest.models import Exclusion, Point, Project, Run, Series
+from ingest.models.results import unpack_samples
 from ingest.pending import owe_analysis
 from ingest.series import series_key
 from ingest.signals import series_merging
@@ -29,8 +30,7 @@ def rename(project: Project, old: str, new: str) -> int:
             series.key = series_key(new, series.metric, series.platform, series.options, series.unit)
             if heir := heirs.get((series.branch_id, series.key)):
                 _merge(series, heir)
-            else:
-                series.save(update_fields=["name", "key"])
+        bulk.update([series for series in renamed if series.id], ["name", "key"])  # A merged one has lost its id.
         everywhere.filter(part_of=old).update(part_of=new)
         owe_analysis(everywhere.filter(name=new))
     return len(renamed)
@@ -39,14 +39,9 @@ def rename(project: Project, old: str, new: str) -> int:
 def _merge(series: Series, heir: Series) -> None:
     """Where one run reported both names, the old name's point becomes a rerun, so that no value is lost."""
     taken = set(heir.points.values_list("run_id", flat=True))
-    points, exclusions = list(series.points.all()), dict(series.exclusions.values_list("run_id", "reason"))
-    reasons = [exclusions.get(point.run_id) for point in points]
-    for point in points:
-        if point.run_id in taken:
-            copy = point.run
-            copy.pk = None
-            copy.save(force_insert=True)
-            point.run_id = copy.id
+    points = list(series.points.values_list("revision_id", "run_id", "value", "packed_samples", named=True))
+    shared = Run.objects.filter(id__any=taken.intersection(point.run_id for point in points)).order_by("id")
+    run_ids = {point.run_id: point.run_id for point in points} | _copy(list(shared))
 
     def convert(value: float) -> float:
         return units.convert(value, series.unit, heir.unit)
@@ -56,14 +51,23 @@ def _merge(series: Series, heir: Series) -> None:
         len(points),
         series_id=heir.id,
         revision_id=[point.revision_id for point in points],
-        run_id=[point.run_id for point in points],
+        run_id=[run_ids[point.run_id] for point in points],
         value=[convert(point.value) for point in points],
-        packed_samples=[array("d", map(convert, point.samples)).tobytes() or None for point in points],
+        packed_samples=[
+            array("d", map(convert, unpack_samples(each.packed_samples))).tobytes() or None for each in points
+        ],
     )
     Exclusion.objects.bulk_create(
-        Exclusion(series=heir, run_id=point.run_id, reason=reason)
-        for point, reason in zip(points, reasons, strict=True)
-        if reason is not None
+        Exclusion(series=heir, run_id=run_ids[run_id], reason=reason)
+        for run_id, reason in series.exclusions.values_list("run_id", "reason")
+        if run_id in run_ids
     )
     series_merging.send(Series, old=series, heir=heir)
     series.delete()
+
+
+def _copy(runs: list[Run]) -> dict[int, int]:
+    """Stores each anew, and gives the new ids by the old."""
+    old_ids = [run.id for run in runs]
+    bulk.save_new(runs)
+    return {old_id: run.id for old_id, run in zip(old_ids, runs, strict=True)}

@@ -6,6 +6,7 @@ from django.test.utils import CaptureQueriesContext
 
 from alerts.analysis import downstream
 from alerts.analysis.downstream import link_downstream
+from tests.support.queries import queries
 from tests.support.team import levels
 
 RELEASE = "release/1"
@@ -159,3 +160,13 @@ def test_the_queries_of_linking_do_not_grow_with_the_ranges(team):
             link_downstream(team.project, some)
         counts.append(len(captured))
     assert counts[0] == counts[1]
+
+
+def test_a_patterns_queries_do_not_grow_with_its_branches(team):
+    def cost(folder, count):
+        for number in range(count):
+            team.upload(100, "c1", branch=f"{folder}/{number}")
+        return queries(team.call, "post", "branches/", {"name": f"{folder}/*"})
+
+    assert cost("few", 1) == cost("many", 5)
+    assert all(branch["alerts"] for branch in team.list("branches/"))
