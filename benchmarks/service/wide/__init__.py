@@ -29,10 +29,10 @@ STAGES = (
     reruns.scheduling,
     triage.graphs,
     triage.suggestions,
-    bugs.notices,
     bugs.bugs,
     bugs.releases,
     triage.verdicts,
+    bugs.notices,
 )
 
 

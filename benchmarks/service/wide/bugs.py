@@ -41,19 +41,19 @@ def notices(trial: Trial) -> Stage:
 @contextmanager
 def bugs(trial: Trial) -> Stage:
     flood = trial.flood["id"]
-    others = [each["id"] for each in trial.look("summaries/", branch="main", state="all") if each["id"] != flood]
+    small = min(trial.look("summaries/", branch="main"), key=lambda each: (each["regressions"], each["id"]))["id"]
     bug = trial.ids["bugs"] = trial.api("POST", "bugs/", "for the flood", ids=[flood])["id"]
     trial.api("POST", f"bugs/{bug}/comments/", text="It is the allocator.")
     trial.form(f"bugs/{bug}/comment/", text="It is not.")
-    trial.api("PUT", f"summaries/{others[0]}/bug/", bug_id=bug)
-    trial.api("DELETE", f"summaries/{others[0]}/bug/")
-    trial.form("bugs/link/", ids=others[:1], bug_id=bug)
-    trial.form("bugs/unlink/", ids=others[:1])
+    trial.api("PUT", f"summaries/{small}/bug/", bug_id=bug)
+    trial.api("DELETE", f"summaries/{small}/bug/")
+    trial.form("bugs/link/", ids=[small], bug_id=bug)
+    trial.form("bugs/unlink/", ids=[small])
     yield
     trial.api("PATCH", f"bugs/{bug}/", "resolving the flood's", resolution="wontfix")
     trial.form(f"bugs/{bug}/resolve/", "the flood's", resolution="fixed")
     with FakeBugzilla() as bugzilla:
-        _tracker(trial, bugzilla, others[0])
+        _tracker(trial, bugzilla, small)
 
 
 def _tracker(trial: Trial, bugzilla: FakeBugzilla, summary: int) -> None:

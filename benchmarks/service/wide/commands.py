@@ -16,7 +16,7 @@ def on_files(trial: Trial) -> None:
     history = trial.folder / "history.csv"
     trial.command("read", history)
     trial.command("detect", history)
-    trial.command("backtest", history)
+    trial.command("backtest", trial.folder / "excerpt.csv")
     sides = (files.write_samples(trial.folder / name, trial.levels, trial.chance) for name in ("base.json", "new.json"))
     trial.command("compare", *sides)
     trial.command("ab", "analyze", trial.folder / "pairs.csv")

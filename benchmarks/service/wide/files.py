@@ -1,6 +1,7 @@
 """The inputs besides the history. They grow with the shape."""
 
 import json
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +21,16 @@ def odd_history(shape: Shape, revisions: list[str], chance: np.random.Generator)
             values = chance.normal(level, 0.2, max(5, shape.series // 100))
             rows += (f"{revision},main,{ODD_SUITE},{kind}-{at},{value:.3f},ms\n" for at, value in enumerate(values))
     return "".join(rows).encode()
+
+
+def write_excerpt(path: Path, history: Path, shape: Shape) -> Path:
+    """The start of a few series, as the branch `excerpt`. A back-test of the whole history would take minutes."""
+    series, pushes = max(1, shape.series // 100), max(60, shape.pushes // 30)
+    with history.open() as lines:
+        header, rows = next(lines), list(islice(lines, pushes * (width := shape.series * shape.branches)))
+    kept = (row.replace(",main,", ",excerpt,") for at, row in enumerate(rows) if at % width < series)
+    path.write_text(header + "".join(kept))
+    return path
 
 
 def write_pairs(path: Path, shape: Shape, chance: np.random.Generator) -> Path:

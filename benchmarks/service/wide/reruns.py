@@ -75,10 +75,17 @@ def scheduling(trial: Trial) -> Stage:
     trial.api("POST", "plan/", branch="main", revision="planned", parent=trial.revisions[-1])
     trial.command("plan", "--branch", "main", "--revision", "planned-next", "--repo", trial.folder)
     trial.ids["plans"] = trial.newest("plans/")
+    excerpt = files.write_excerpt(trial.folder / "excerpt.csv", trial.folder / "history.csv", trial.shape)
+    trial.client.post("results/", content=excerpt.read_bytes()).raise_for_status()
+    trial.form("scheduling/backtest/", branch="excerpt")
+    _await_backtest(trial)
     with trial.timing("POST /api/P/backtests/", "replayed"):
-        trial.ids["backtests"] = trial.api("POST", "backtests/", branch="main")["id"]
-        wait_for(lambda: trial.look("backtests/")[0]["state"] == "done", seconds=600)
+        trial.ids["backtests"] = trial.api("POST", "backtests/", branch="excerpt")["id"]
+        _await_backtest(trial)
     yield
     trial.api("DELETE", f"scheduling/suites/{suites[0]}/")
     trial.form(f"scheduling/suites/{suites[1]}/clear/")
-    trial.form("scheduling/backtest/", branch="main")
+
+
+def _await_backtest(trial: Trial) -> None:
+    wait_for(lambda: all(each["state"] == "done" for each in trial.look("backtests/")))

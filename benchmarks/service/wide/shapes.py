@@ -20,7 +20,15 @@ SHAPES = {
 
 # Work whose job is ten times as large at the second size of these shapes. All other work should take the same time.
 LARGER_JOBS = {
-    r"sheriff (import|export|backup|restore|read|detect)": "short long branches",
+    r"sheriff (import|export|backup|restore|read|detect)|acknowledging all|POST \S+/releases/`": "short long branches",
+    # They take in, judge or list every series, or a fixed share of them.
+    r"sheriff (upload|check|plan|compare)|all series|of a history|/(checks|plan|jobs/N|pulls/N|changes)/": "short",
+    r"/compare/`$|/(missing|suggestions|retire|runs)/`|PATCH /api/P/alerts/`": "short",
+    r"(marking|for) the flood|the flood's|/reruns/(new|cost)/": "short",
+    r"sheriff (ab|backtest)|replayed|(POST|GET) \S+/experiments/N/|POST \S+/experiments/`": "short long",
+    r"GET /api/P/(graph|series/N/points)/`": "long",
+    r"GET /api/P/(alerts|summaries|releases/N)/`|joining two histories": "long branches",
+    r"/api/P/(series|branches)/`|/settings/branches/|/rename/|/rules/": "branches",
 }
 
 

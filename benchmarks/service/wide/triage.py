@@ -65,11 +65,17 @@ def verdicts(trial: Trial) -> Stage:
     trial.form("alerts/", ids=[trial.ids["alerts"]], status="invalid")
     trial.form("undo/", "of one alert")
     trial.api("PATCH", "summaries/", "starring the flood", ids=[flood], starred=True)
-    trial.api("PATCH", f"summaries/{flood}/", "acknowledging the flood", status="acknowledged")
+    _judge_flood(trial, "untriaged")
+    _judge_flood(trial, "acknowledged")
     for release in trial.ids["releases"], trial.ids["releases"] - 1:
         trial.request(trial.browser, "GET", f"/p/{PROJECT}/releases/{release}/", "while its check is owed")
-    trial.api("PATCH", f"summaries/{flood}/", "marking the flood as infra", status="infra")
-    trial.api("POST", f"actions/{trial.newest('actions/', summary=flood)}/undo/", "of that")
+    _judge_flood(trial, "infra")
+    trial.api("POST", f"actions/{trial.newest('actions/', summary=flood)}/undo/", "of the flood's verdict")
     trial.settle()
     everything = {"matching": "?state=all", "drawn": datetime.now(UTC).isoformat()}
     trial.form("summaries/", "acknowledging all", ids=[flood], status="acknowledged", **everything)
+
+
+def _judge_flood(trial: Trial, status: str) -> None:
+    before = trial.look(path := f"summaries/{trial.flood['id']}/")["status"]
+    assert trial.api("PATCH", path, f"marking the flood {status}", status=status)["status"] != before
