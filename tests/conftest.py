@@ -10,7 +10,7 @@ from tests.support.repositories import Repo
 from tests.support.service import own_service
 from tests.support.team import Team
 
-pytest_plugins = ["tests.support.desk", "tests.support.strategies"]
+pytest_plugins = ["tests.support.desk", "tests.support.furnished", "tests.support.strategies"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

@@ -78,7 +78,7 @@ def test_names_messages_and_notes_stay_text(team, signed_in):
 def test_the_queries_do_not_grow_with_the_summaries_or_alerts(team, signed_in):
     def visit():
         for path in ("/p/web/", f"/p/web/summaries/{first}/", "/p/web/log/"):
-            signed_in.get(path)
+            assert signed_in.get(path).status_code == 200
         team.list("alerts/")
         team.list("summaries/")
 

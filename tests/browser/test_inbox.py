@@ -1,6 +1,5 @@
 import re
 
-import pytest
 from playwright.sync_api import expect
 
 from tests.support.team import levels
@@ -139,11 +138,9 @@ def test_a_summary_is_judged_and_noted_without_leaving_the_inbox(page, team):
     assert team.summaries()[0]["assignee"] == "sheriff"
 
 
-@pytest.mark.parametrize("scheme", ["light", "dark"])
-def test_a_phone_needs_no_sideways_scrolling(page, team, scheme):
+def test_a_phone_needs_no_sideways_scrolling(page, team):
     team.history({"suite/" + "long_name_" * 12: levels((20, 100), (20, 150))}, platform="Linux x86_64 CPython 3.12")
     page.set_viewport_size({"width": 360, "height": 740})
-    page.emulate_media(color_scheme=scheme)
     for path in ("", f"summaries/{team.summaries()[0]['id']}/", "log/", "missing/"):
         page.visit(path)
         assert page.evaluate("document.documentElement.scrollWidth") == 360

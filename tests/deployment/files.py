@@ -1,11 +1,11 @@
 """Reads the files in docker/."""
 
 import shlex
-from pathlib import Path
 
 import yaml
 
-ROOT = Path(__file__).parents[2]
+from tests import ROOT
+
 COMPOSE = yaml.safe_load((ROOT / "docker/compose.yaml").read_text())
 
 

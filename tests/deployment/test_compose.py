@@ -13,7 +13,8 @@ from pathlib import Path
 import httpx
 import pytest
 
-from tests.deployment.files import COMPOSE, ROOT, instructions, settings
+from tests import ROOT
+from tests.deployment.files import COMPOSE, instructions, settings
 from tests.support.program import Program
 from tests.support.servers import free_port
 from tests.support.service import ProjectClient, own_database, wait_for

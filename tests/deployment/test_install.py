@@ -9,7 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.deployment.files import ROOT, instructions
+from tests import ROOT
+from tests.deployment.files import instructions
 from tests.support.repositories import Repo
 from tests.support.service import SETUP_LINK, Service
 from tests.support.visitors import Visitor

@@ -1,12 +1,12 @@
 """The manual's pages and their blocks. A test claims the block that it runs with `runs`."""
 
 import re
-from pathlib import Path
 from typing import NamedTuple
 
 import pytest
 
-ROOT = Path(__file__).parents[2]
+from tests import ROOT
+
 PAGES = {path.name: path for path in (ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")))}
 FENCE = re.compile(r"```(\w*)\n(.*?)```", re.DOTALL)
 CLAIMED = set()

@@ -10,7 +10,8 @@ from pathlib import Path
 import pytest
 import yaml
 
-from tests.docs.manual import ROOT, runs
+from tests import ROOT
+from tests.docs.manual import runs
 from tests.docs.terminal import LENGTH
 
 pytestmark = pytest.mark.slow

@@ -1,15 +1,10 @@
 """Members, tokens, branches and being public, through the pages and the API."""
 
-import json
 import re
 
 import pytest
 from django.test import Client
-from hypothesis import given
-from hypothesis import strategies as st
 
-from ingest.api.throttle import RateLimit, Tally
-from ingest.privacy import without_addresses
 from tests.support.team import Team
 
 PAGES = "/p/web/settings/"
@@ -95,35 +90,3 @@ def test_a_former_administrator_cannot_return_by_an_invitation_of_their_own(owne
     link = re.search(r"http://\S+/join/[\w-]+/", post(owner, "members/", role="administrator"))[0]
     assert owner.post(f"{PAGES}members/{project.memberships.get().id}/{action}/", {"role": "viewer"}).url == "/"
     assert owner.post(link).status_code == 404
-
-
-def test_signed_in_a_json_list_may_come_under_a_forms_content_type(sheriff):
-    client = Client(enforce_csrf_checks=True, headers={"X-CSRFToken": "c" * 32})
-    client.force_login(sheriff)
-    client.cookies["csrftoken"] = "c" * 32
-    commits, path = '[{"branch": "main", "revision": "c1"}]', "/api/v1/projects/web/revisions/"
-    assert client.generic("POST", path, commits, "application/x-www-form-urlencoded").status_code == 201
-    assert client.generic("POST", path, commits, "multipart/form-data").status_code == 400
-
-
-def test_a_runaway_token_is_told_to_wait_and_holds_up_no_other(team, admin, settings, monkeypatch):
-    settings.REQUESTS_PER_MINUTE = 3
-    monkeypatch.setattr(RateLimit, "tally", Tally())
-    answers = [team.send(f"revision,benchmark,value\nc{number},parse,1\n") for number in range(4)]
-    assert [answer.status_code for answer in answers] == [201, 201, 201, 429]
-    assert 1 <= int(answers[-1]["Retry-After"]) <= 60
-    assert len(admin.points()) == 3
-    RateLimit.tally.ends -= 60
-    team.upload(1, "c3")
-
-
-@given(st.text('\\\n"<é u0a', max_size=6), st.booleans())
-def test_hiding_an_address_leaves_json_whole(before, ascii_only):
-    content = json.dumps(f"{before}first.last+tag@mail.example.org>", ensure_ascii=ascii_only).encode()
-    shown = json.loads(without_addresses(content))
-    assert shown.endswith("hidden>")
-    assert before.startswith(shown.removesuffix("hidden>"))
-
-
-def test_names_with_an_at_sign_are_no_addresses():
-    assert without_addresses(content := b"react@18.2.0 @owner decode@4k \xff") == content

@@ -11,8 +11,8 @@ from django.urls import path
 from ingest.access import create_token
 from ingest.projects import configure_project, create_project
 from sheriff import urls
-from tests.security.planted import ADDRESS, CONTENT, CREDENTIAL, MARKUP, SETTING
 from tests.security.walking import Walker, discover
+from tests.support.furnished import ADDRESS, CONTENT, CREDENTIAL, MARKUP, SETTING
 
 # Outside projects, all else needs a sign-in or a token.
 OPEN = re.compile(r"healthz|readyz|\^api/|accounts/(login|setup|demo|join|recover|github|oidc)/.*")

@@ -22,8 +22,7 @@ from sheriff.backup import archive, saving
 from sheriff.backup.restoring import restore
 from sheriff.backup.saving import back_up
 from sheriff.backup.tables import LEFT_OUT
-from tests.security.conftest import furnished, no_network  # noqa: F401 - fixtures
-from tests.security.planted import CREDENTIAL
+from tests.support.furnished import CREDENTIAL
 from tests.support.service import SETUP_LINK, Service
 from tests.support.team import history_csv, levels
 from tests.support.visitors import Visitor
@@ -32,7 +31,7 @@ AWKWARD = 'tab\t line\n return\r \\N \\. "é" \\'
 
 
 @pytest.fixture
-def team(furnished):  # noqa: F811
+def team(furnished):
     Revision.objects.filter(name="c1").update(message=AWKWARD, files=[AWKWARD], author="")
     Point.objects.filter(revision__name="c1").update(packed_samples=bytes(range(256)))
     Alert.objects.update(size=math.inf)

@@ -26,12 +26,11 @@ def test_metrics_give_the_work_owed_and_its_age(team):
     assert set(scrape(team.token).values()) == {0}
 
 
-def test_a_notice_that_waits_for_its_next_try_is_still_owed(project):
-    admin = Team(project, "administrator")
+def test_a_notice_that_waits_for_its_next_try_is_still_owed(project, administrator):
     subscription = project.subscriptions.create(name="hook", channel="webhook")
     notice = subscription.notices.create(kind="test")
     notice.fail("It does not answer")
-    assert scrape(admin.token)["sheriff_work_owed", "web", "notice"] == 1
+    assert scrape(administrator.token)["sheriff_work_owed", "web", "notice"] == 1
 
 
 def test_a_projects_token_reads_its_own_metrics_and_the_metrics_token_all(team, client, settings):
@@ -50,3 +49,11 @@ def test_without_its_database_sheriff_is_alive_but_not_ready(db, client):
     assert client.get("/readyz").status_code == 200
     with connection.execute_wrapper(fail):
         assert (client.get("/healthz").status_code, client.get("/readyz").status_code) == (200, 503)
+
+
+def test_status_counts_the_analyses_owed_in_the_callers_project(team):
+    Team(create_project("other")).upload(1, "c1")
+    team.upload({"a": 1, "b": 2}, "c1")
+    assert team.client.get("/api/v1/status/").json() == {"pending": 2}
+    team.alerts()
+    assert team.client.get("/api/v1/status/").json() == {"pending": 0}

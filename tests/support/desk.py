@@ -27,6 +27,12 @@ def regression(team):
     return summary["id"]
 
 
+def three_summaries(team):
+    """Their ids: two of `parse`, at c21 and c41, and one of `other`, at c51."""
+    team.history({"parse": levels((20, 100), (20, 120), (20, 150)), "other": levels((50, 100), (10, 110))})
+    return [alert["summary"] for alert in sorted(team.alerts(), key=lambda alert: alert["revision"])]
+
+
 def file_bug(team, *summary_ids):
     return team.call("post", "bugs/", {"ids": summary_ids})
 

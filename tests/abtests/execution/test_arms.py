@@ -1,6 +1,5 @@
 import math
 import platform
-from pathlib import Path
 
 import dask.config
 import pytest
@@ -10,6 +9,7 @@ from abtests.execution.clusters import local_request, option_warnings
 from abtests.execution.dask_config import as_variables
 from abtests.execution.inside.sheriff_cluster import undeclared
 from abtests.execution.software import resolve
+from tests import ROOT
 from tests.support.ab_folders import write_files, write_folder
 
 
@@ -33,7 +33,7 @@ def test_coileds_folders_load_unchanged(cli, shared_data, date, arms, markers, p
 
 
 def test_the_shipped_folder_is_off_and_whole():
-    plan = load_plan(Path(__file__).parents[3] / "AB_environments")
+    plan = load_plan(ROOT / "AB_environments")
     assert (plan.repeat, plan.warnings, len(plan.target_paths())) == (0, (), 1)
     assert plan.arms[1].dask == {"distributed": {"scheduler": {"work-stealing": False}}}
 

@@ -61,7 +61,8 @@ FASTER = [(32, 0, 1050, 2, 50)]
 def test_keep_gate(cli, tmp_path, candidate, folder, options, status, reason):
     result = cli("ab", "analyze", write_folder(tmp_path, candidate, **folder), "--gate", "keep", *options)
     assert result.exit_code == status
-    assert reason in " ".join(result.data["gates"][0]["reasons"])
+    reasons = " ".join(result.data["gates"][0]["reasons"])
+    assert reason in reasons if reason else reasons == ""
 
 
 def test_the_cpu_count_is_never_this_machines(cli, tmp_path):

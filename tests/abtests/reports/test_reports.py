@@ -1,30 +1,13 @@
-import shutil
-
 import click
-import pytest
 from markdown_it import MarkdownIt
-from playwright.sync_api import sync_playwright
 
 from abtests.experiments.analysis import analyse
 from abtests.experiments.model import Case, Experiment, Run
 from abtests.reports.dashboard import render_dashboard
 from abtests.reports.markdown import render_markdown
 from abtests.reports.terminal import render_terminal
+from tests.abtests.reports.samples import HOSTILE, experiment
 from tests.support.commands import invoke
-from tests.support.needs import need
-
-HOSTILE = "</script><img src=x onerror=alert(1)> a|b *c* [red]$$x$$ \x1b[2J\n"
-
-
-def experiment(name="sort"):
-    levels = {"baseline": (100, 0), "slow": (110, 0.1), "noisy": (100, 9), "null_hypothesis": (100, 0.1)}
-    runs = [
-        Run(arm, str(pair), Case(name, metric, "ms"), level + noise * (pair - 2))
-        for arm, (level, noise) in levels.items()
-        for pair in range(5)
-        for metric in ("wall_time", name)
-    ]
-    return Experiment(name, tuple(runs), arms={name: name}, warnings=(name,))
 
 
 def test_the_table_says_what_inconclusive_could_hide():
@@ -62,21 +45,3 @@ def test_markdown_and_dashboard_go_where_asked(tmp_path):
 def test_a_dashboard_with_no_usable_pair_says_why():
     runs = Run("baseline", "1", Case("sort"), 1.0), Run("b", "1", Case("sort"), None, "timed out")
     assert "because b timed out" in render_dashboard(analyse(Experiment("empty", runs)))
-
-
-@pytest.mark.slow
-def test_the_dashboard_draws_offline(tmp_path):
-    need(shutil.which("chromium"), "Chromium")
-    path = tmp_path / "index.html"
-    path.write_text(render_dashboard(analyse(experiment(HOSTILE))))
-    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--no-first-run"]
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=quiet).new_page(offline=True)
-        events = []
-        for event in ("pageerror", "dialog", "request"):
-            page.on(event, lambda what: events.append(getattr(what, "url", what)))
-        page.goto(path.as_uri())
-        page.wait_for_function("window.Bokeh?.documents[0]?.is_idle")
-        titles = ["Intervals", "Null arm", "Arms", "Raw pairs", "Probability heat map"]
-        assert page.locator("section:has(canvas) h2").all_text_contents() == titles
-        assert events == [path.as_uri()]

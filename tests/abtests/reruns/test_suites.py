@@ -9,7 +9,7 @@ HOOKED = {"name": "unit", "command": "./bench", "place": "webhook", "webhook_url
 
 
 @pytest.fixture
-def owner(administrator):
+def site_administrator(administrator):
     administrator.user.is_superuser = True
     administrator.user.save()
     return administrator
@@ -53,22 +53,22 @@ def test_secrets_are_never_shown_nor_sent_to_a_new_address(administrator):
         {"github_repository": "", "place": "github"},
     ],
 )
-def test_bad_settings_name_their_field(owner, fault):
-    assert owner.call("post", "suites/", LOCAL | fault, expect=400)["field"] == next(iter(fault))
+def test_bad_settings_name_their_field(site_administrator, fault):
+    assert site_administrator.call("post", "suites/", LOCAL | fault, expect=400)["field"] == next(iter(fault))
 
 
-def test_a_refused_form_comes_back_as_typed(owner):
-    page = owner.client.post(
+def test_a_refused_form_comes_back_as_typed(site_administrator):
+    page = site_administrator.client.post(
         "/p/web/settings/suites/new/", LOCAL | {"repository": "", "build": "make <all>"}, "multipart"
     )
     assert "repository: it is needed" in page.text and "make &lt;all&gt;" in page.text
 
 
-def test_deleting_a_suite_cancels_its_reruns(lab, owner):
+def test_deleting_a_suite_cancels_its_reruns(lab, site_administrator):
     id = lab.load().ask("confirm")
-    owner.call("delete", f"suites/{lab.suite.id}/")
+    site_administrator.call("delete", f"suites/{lab.suite.id}/")
     assert lab.team.call("get", f"reruns/{id}/")["state"] == "cancelled"
-    assert owner.client.get(f"/p/web/reruns/{id}/").status_code == 200
+    assert site_administrator.client.get(f"/p/web/reruns/{id}/").status_code == 200
 
 
 def test_the_closest_suite_is_chosen():

@@ -4,17 +4,11 @@ import pytest
 from markdown_it import MarkdownIt
 
 from alerts.bugs import similar
-from alerts.models import Bug
 from ingest.models import Series
 from ingest.projects import create_project
-from tests.support.desk import comments, file_bug, regression, summary, undo_last
+from tests.support.desk import comments, file_bug, regression, summary, three_summaries, undo_last
 from tests.support.queries import queries
 from tests.support.team import Team, levels
-
-
-def two_regressions(team):
-    team.history({"parse": levels((20, 100), (20, 120), (20, 150)), "other": levels((50, 100), (10, 110))})
-    return [alert["summary"] for alert in sorted(team.alerts(), key=lambda alert: alert["revision"])]
 
 
 def test_a_bug_has_the_table_range_graph_and_rerun_command(team, settings):
@@ -81,7 +75,7 @@ def test_names_and_messages_stay_text(team, project, signed_in, text):
 
 
 def test_open_bugs_for_the_same_tests_are_offered_and_can_be_linked(team):
-    first, second, unrelated = two_regressions(team)
+    first, second, unrelated = three_summaries(team)
     bug = file_bug(team, first)
     assert [each["id"] for each in team.list(f"summaries/{second}/similar-bugs/")] == [bug["id"]]
     assert team.list(f"summaries/{unrelated}/similar-bugs/") == []
@@ -115,68 +109,6 @@ def test_a_flood_is_offered_the_bugs_of_its_leading_tests(team, monkeypatch):
 @pytest.mark.parametrize("reference", ["999", "soon", "https://elsewhere.example/issues/1", "9" * 30])
 def test_linking_a_bug_that_does_not_exist_says_so(team, reference):
     assert team.call("put", f"summaries/{regression(team)}/bug/", {"bug": reference}, expect=400)["field"] == "bug"
-
-
-@pytest.mark.parametrize("resolution", ["fixed", "backedout", "wontfix", "invalid"])
-def test_a_resolution_flows_to_the_summary_and_so_does_reopening(team, resolution):
-    id = regression(team)
-    bug = file_bug(team, id)
-    team.call("patch", f"bugs/{bug['id']}/", {"resolution": resolution})
-    assert summary(team, id)["status"] == resolution
-    team.call("patch", f"bugs/{bug['id']}/", {"resolution": ""})
-    assert summary(team, id)["status"] == "investigating"
-    assert [text.split()[0] for text in comments(team, bug)] == ["Closed", "Reopened"]
-
-
-def test_a_resolution_leaves_a_sheriffs_own_verdict(team):
-    first, second, _ = two_regressions(team)
-    bug = file_bug(team, first, second)
-    team.call("patch", f"summaries/{first}/", {"status": "wontfix"})
-    team.call("patch", f"bugs/{bug['id']}/", {"resolution": "fixed"})
-    assert [summary(team, id)["status"] for id in (first, second)] == ["wontfix", "fixed"]
-
-
-def test_a_bug_closes_with_its_last_summary_and_an_undo_reopens_it(team):
-    first, second, _ = two_regressions(team)
-    file_bug(team, first, second)
-    team.call("patch", f"summaries/{first}/", {"status": "fixed"})
-    assert Bug.objects.get().status == "open"
-    team.call("patch", f"summaries/{second}/", {"status": "fixed"})
-    assert Bug.objects.get().resolution == "fixed"
-    undo_last(team)
-    assert Bug.objects.get().status == "open"
-
-
-def test_a_duplicate_hands_its_summaries_over(team):
-    first, second, _ = two_regressions(team)
-    original, duplicate = file_bug(team, first), file_bug(team, second)
-    team.call("patch", f"bugs/{duplicate['id']}/", {"resolution": "duplicate"}, expect=400)
-    team.call("patch", f"bugs/{duplicate['id']}/", {"resolution": "duplicate", "duplicate_of": original["id"]})
-    assert (summary(team, second)["status"], summary(team, second)["bug"]["id"]) == ("investigating", original["id"])
-
-
-def test_a_merge_carries_the_bug(team):
-    first, second, _ = two_regressions(team)
-    bug = file_bug(team, first)
-    team.call("patch", f"summaries/{first}/", {"merge_into": second})
-    assert summary(team, second)["bug"]["id"] == bug["id"]
-    assert summary(team, second)["bug"]["status"] == "open"
-
-
-def test_mine_has_what_is_assigned_filed_or_suspected(team, project, sheriff, signed_in, administrator):
-    assigned, filed, suspected = two_regressions(team)
-    assert team.list("mine/", user="sheriff") == []
-    team.call("patch", f"summaries/{assigned}/", {"assignee": "sheriff"})
-    signed_in.post("/p/web/bugs/file/", {"ids": filed})
-    sheriff.first_name, sheriff.last_name = "Ada", "Lovelace"
-    sheriff.save()
-    project.revisions.filter(name="c51").update(author="Ada Lovelace")
-    assert {each["id"] for each in team.list("mine/", user="sheriff")} == {assigned, filed, suspected}
-
-    team.call("patch", f"summaries/{assigned}/", {"status": "fixed"})
-    team.call("patch", f"summaries/{suspected}/", {"assignee": "admin"})
-    assert [row.summary.id for row in signed_in.get("/p/web/mine/").context["rows"]] == [filed]
-    assert [each["id"] for each in administrator.list("mine/")] == [suspected]
 
 
 def test_only_a_sheriff_of_the_project_changes_bugs(team, project):

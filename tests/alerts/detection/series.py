@@ -15,12 +15,6 @@ def history(values, pushes=None, machines=None, **settings):
     )
 
 
-def levels(*stretches, jitter=0.002, seed=0):
-    """levels((30, 100), (20, 110)) is 30 values near 100, then 20 near 110."""
-    exact = np.concatenate([np.full(count, float(level)) for count, level in stretches])
-    return exact * (1 + jitter * np.random.default_rng(seed).normal(size=len(exact)))
-
-
 def changes(values, *args, **settings):
     return detect([history(values, *args, **settings)])[0].changes
 

@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from alerts.detection import DETECTORS, Threshold, detect, recoveries, replay
-from tests.alerts.detection.series import changes, ends, history, levels, rule
+from tests.alerts.detection.series import changes, ends, history, rule
+from tests.support.team import levels
 
 SEEDS = range(25)
 
@@ -31,7 +32,7 @@ def test_the_last_digit_of_a_float_is_no_change():
 
 @pytest.mark.parametrize("scale", [1e-200, 1e-9, -1, 1e18, 1e200])
 def test_scale_and_sign_do_not_matter(scale):
-    (change,) = changes(scale * levels((30, 100), (20, 110)))
+    (change,) = changes(np.multiply(scale, levels((30, 100), (20, 110))))
     assert change.end == 30
     assert change.percent == pytest.approx(10 * np.sign(scale), abs=0.5)
     assert change.is_regression == (scale > 0)
@@ -56,7 +57,7 @@ def test_an_outlier_does_not_hide_a_change():
 
 def test_a_drift_is_one_alert_from_its_first_showing_on():
     for seed in SEEDS[:8]:
-        values = levels((150, 100), seed=seed) * 1.001 ** np.clip(np.arange(150) - 29, 0, 100)
+        values = np.random.default_rng(seed).normal(100, 0.2, 150) * 1.001 ** np.clip(np.arange(150) - 29, 0, 100)
         (showing,) = replay([history(values)])[0]
         drift = showing.change
         assert (drift.kind, showing.withdrawn) == ("drift", False)

@@ -59,10 +59,11 @@ def test_remembered_windows_alter_no_answer(seed):
 
 def test_a_new_upload_looks_again_only_at_windows_that_grew(monkeypatch):
     whole, asked = eventful(2, 700), []
+    memory.remembered.clear()
     detect([part(whole, 0, 699)])
     monkeypatch.setattr(memory, "see", lambda looks: see(asked.append(look) or look for look in looks))
     assert detect([whole])[0].changes
-    assert all(look.stop == 700 for look in asked)
+    assert {look.stop for look in asked} == {700}
 
 
 def test_the_memory_of_windows_is_bounded(monkeypatch):

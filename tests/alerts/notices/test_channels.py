@@ -68,7 +68,7 @@ def test_a_mail_is_plain_text_and_its_headers_cannot_be_added_to(team, project, 
 
 def test_a_benchmarks_owners_are_mailed_within_the_allowed_domains(team, project, mail, later):
     subscribe(project, f"{mail.url}&to=perf@example.com&cc=boss@example.com", owner_domains=["example.com"])
-    owners = ["Ada@example.com", "ada@example.com", "eve@example.org", "a@example.com\nBcc: b@example.com", ""]
+    owners = ["Owner@example.com", "owner@example.com", "outsider@example.org", "a@example.com\nBcc: b@example.com", ""]
     for number, value in enumerate(levels((20, 100), (8, 120)), 1):
         suites = [
             {"name": "owned", "value": value, "subtests": [], "alertNotifyEmails": owners},
@@ -78,8 +78,8 @@ def test_a_benchmarks_owners_are_mailed_within_the_allowed_domains(team, project
     later(6)
     later(60)
     mails = {tuple(sorted(recipients)): message.get_content() for recipients, message in mail.mails}
-    assert (len(mail.mails), mails.keys()) == (2, {("boss@example.com", "perf@example.com"), ("ada@example.com",)})
-    assert mails["ada@example.com",].startswith("1 regression") and "other" not in mails["ada@example.com",]
+    assert (len(mail.mails), mails.keys()) == (2, {("boss@example.com", "perf@example.com"), ("owner@example.com",)})
+    assert mails["owner@example.com",].startswith("1 regression") and "other" not in mails["owner@example.com",]
 
 
 def test_a_webhook_keeps_its_path_and_query(team, project, webhook, later):

@@ -1,6 +1,8 @@
 import pytest
+from django.test import Client
 from rest_framework.test import APIClient
 
+from ingest.api.throttle import RateLimit, Tally
 from ingest.models import Token
 from ingest.projects import create_project
 from tests.support.team import Team, levels
@@ -36,18 +38,21 @@ def test_an_upload_token_cannot_triage(team):
     ci.call("post", "branches/", {"name": "main", "alerts": False}, expect=403)
 
 
-def test_status_counts_the_analyses_owed_in_the_callers_project(team):
-    Team(create_project("other")).upload(1, "c1")
-    team.upload({"a": 1, "b": 2}, "c1")
-    assert team.client.get("/api/v1/status/").json() == {"pending": 2}
-    team.alerts()
-    assert team.client.get("/api/v1/status/").json() == {"pending": 0}
+def test_signed_in_a_json_list_may_come_under_a_forms_content_type(sheriff):
+    client = Client(enforce_csrf_checks=True, headers={"X-CSRFToken": "c" * 32})
+    client.force_login(sheriff)
+    client.cookies["csrftoken"] = "c" * 32
+    commits, path = '[{"branch": "main", "revision": "c1"}]', "/api/v1/projects/web/revisions/"
+    assert client.generic("POST", path, commits, "application/x-www-form-urlencoded").status_code == 201
+    assert client.generic("POST", path, commits, "multipart/form-data").status_code == 400
 
 
-def test_lists_are_paged(team):
-    team.upload({f"b{number}": 1 for number in range(5)}, "c1")
-    names, url = [], team.base + "series/?limit=2"
-    while url:
-        page = team.client.get(url).json()
-        names, url = [*names, [series["name"] for series in page["results"]]], page["next"]
-    assert names == [["b0", "b1"], ["b2", "b3"], ["b4"]]
+def test_a_runaway_token_is_told_to_wait_and_holds_up_no_other(team, administrator, settings, monkeypatch):
+    settings.REQUESTS_PER_MINUTE = 3
+    monkeypatch.setattr(RateLimit, "tally", Tally())
+    answers = [team.send(f"revision,benchmark,value\nc{number},parse,1\n") for number in range(4)]
+    assert [answer.status_code for answer in answers] == [201, 201, 201, 429]
+    assert 1 <= int(answers[-1]["Retry-After"]) <= 60
+    assert len(administrator.points()) == 3
+    RateLimit.tally.ends -= 60
+    team.upload(1, "c3")

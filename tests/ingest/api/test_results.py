@@ -42,7 +42,7 @@ def test_a_point_keeps_its_samples_machine_and_job(team):
     ("body", "parameters", "cause"),
     [
         (b"", {}, "empty"),
-        (b"\x00\xff\x13 nonsense", {}, ""),
+        (b"\x00\xff\x13 nonsense", {}, "in none of the formats"),
         (perfherder({"name": "a", "value": 1})[:-9], {}, "JSON"),
         (perfherder({"name": "a", "value": 1}), {"revision": ""}, "revision"),
         (perfherder({"name": "a", "value": 1}), {"branch": ""}, "branch"),

@@ -1,8 +1,6 @@
 import pytest
 
-from abtests.models import Evidence, Rerun
-from abtests.reruns.asking import drafts_for, start
-from ingest.errors import InputError
+from abtests.models import Rerun
 from ingest.models import Series
 from tests.support.program import BAD, GOOD
 from tests.support.team import Team
@@ -57,7 +55,7 @@ def test_confirm_compares_the_range_or_one_suspect_with_its_parent(lab):
     assert lab.range() == (22, 23)
 
 
-def test_a_change_where_higher_is_worse_or_better_is_confirmed_by_its_direction(lab):
+def test_a_change_is_confirmed_only_in_the_direction_that_ci_saw(lab):
     lab.load({"parse": {23: 0.8}, "print": {23: 1.2}}, reported={"parse": 0.8, "print": 0.8})
     rerun = lab.rerun("confirm")
     assert (rerun["parse"]["verdict"], rerun["print"]["verdict"]) == ("confirmed", "not_reproduced")
@@ -95,43 +93,6 @@ def test_output_that_a_database_cannot_hold_is_no_fault(lab):
     rerun = lab.load(command=r"printf 'a\0b\377'; exit 3").rerun("confirm")
     assert "exited with status 3" in rerun["error"]
     assert lab.team.list(f"reruns/{rerun['id']}/runs/")[0]["log"] == "a\ufffdb\ufffd"
-
-
-def fork_commit(lab, level):
-    """As a host keeps it: in the repository, but on none of its branches."""
-    lab.program.repo.git("checkout", "--detach")
-    revision = lab.program.repo.commit("From a fork", {"levels": f"parse {level}\n"})
-    lab.program.repo.git("update-ref", "refs/pull/12/head", revision)
-    lab.program.repo.git("checkout", "main")
-    return revision
-
-
-@pytest.mark.parametrize("by_url", [False, True])
-def test_a_sheriff_can_have_a_forks_commit_compared_with_its_base(lab, tmp_path, by_url):
-    lab.load(platform="linux", **({"repository": (tmp_path / "repository").as_uri()} if by_url else {}))
-    revision, points = fork_commit(lab, 132), lab.team.points()
-    wishes = {"kind": "pull_request", "pull_request": 12, "revision": revision, "base": lab.commits[-1][:8]}
-    lab.rerun(**wishes)
-    [found] = Evidence.objects.paired_at(lab.project, revision)
-    assert (found.verdict, found.base, round(found.percent)) == ("worse", lab.commits[-1], 10)
-    assert lab.team.points() == points
-    with pytest.raises(InputError, match="only when a sheriff asks"):
-        start(lab.project, "", drafts_for(lab.project, wishes))
-
-
-def test_a_pull_requests_base_is_where_it_forked(lab):
-    revision = fork_commit(lab.load(), 120)
-    lab.team.upload(150, revision, parent=lab.commits[-1], pull_request=12, suite="unit", platform="linux")
-    found = lab.rerun("pull_request", pull_request=12, revision=revision)["parse"]
-    assert (found["verdict"], found["base"]) == ("same", lab.commits[-1])
-
-
-def test_an_upload_cannot_pass_a_forks_commit_off_as_mains(lab):
-    revision = fork_commit(lab.load(), 150)
-    lab.team.upload(150, revision, parent=lab.commits[-1], suite="unit", platform="linux")
-    rerun = lab.rerun("confirm", series=lab.alert()["series"], revision=revision)
-    assert "No branch or tag of the repository has the commit" in rerun["error"]
-    assert revision not in lab.program.lines("builds")
 
 
 @pytest.mark.parametrize(

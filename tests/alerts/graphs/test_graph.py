@@ -5,7 +5,6 @@ from hypothesis import strategies as st
 
 from alerts.graphs import address
 from alerts.graphs.timeline import DAY, repair_clock
-from alerts.plots.levels import levels_between
 from ingest.models import Revision
 from ingest.projects import create_project
 from tests.support.graphs import fork, one_a_day, series_id, set_ages
@@ -177,13 +176,3 @@ def test_the_queries_do_not_grow_with_the_series(team, signed_in):
     for url in ("/p/web/graph/", f"{team.base}graph/"):
         assert signed_in.get(url, {"series": ids}).status_code == 200
         assert queries(signed_in.get, url, {"series": ids}) == queries(signed_in.get, url, {"series": ids[0]}) <= 16
-
-
-def test_levels_leave_out_a_changes_range_and_slope_along_a_drift():
-    x, values = (
-        np.arange(40),
-        np.concatenate([np.full(10, 1.0), np.full(10, 2.0), np.linspace(2, 4, 10), np.full(10, 4.0)]),
-    )
-    flat, raised, slope, last = levels_between(x, values, [(8, 10, False), (19, 30, True)])
-    assert (flat, raised, last) == ([0, 8, 1, 1], [10, 19, 2, 2], [30, 39, 4, 4])
-    assert slope[:2] == [19, 30] and slope[2] < 2.5 < 3.5 < slope[3]

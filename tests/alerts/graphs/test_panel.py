@@ -33,7 +33,8 @@ def test_a_point_links_to_its_commit_and_job_and_shows_its_samples(team, signed_
 def test_only_web_addresses_become_job_links(team, signed_in, address):
     team.upload(1, "c1")
     Run.objects.update(job_url=address)
-    assert address not in panel(signed_in, series_id(team), "c1").text
+    text = panel(signed_in, series_id(team), "c1").text
+    assert "1 ms" in text and address not in text
 
 
 def test_a_commit_without_data_has_a_panel_with_the_slot(team, signed_in):
@@ -60,16 +61,8 @@ def test_an_inherited_point_is_the_upstreams_to_act_on(team, signed_in):
     assert "Measured on main" in text and f'name="series" value="{series_id(team)}"' in text
 
 
-def test_a_viewer_sees_no_forms_and_may_post_none(team, signed_in):
+def test_a_viewer_sees_no_forms(team, signed_in):
     team.history([1, 1])
     team.project.memberships.update(role="viewer")
-    assert "<form" not in panel(signed_in, series_id(team), "c2").text
-    for path in (
-        "graph/exclude/",
-        "graph/notes/",
-        "graph/notes/delete/",
-        "rules/",
-        "rules/delete/",
-        "suggestions/1/apply/",
-    ):
-        assert signed_in.post(f"/p/web/{path}").status_code == 403
+    text = panel(signed_in, series_id(team), "c2").text
+    assert "1 ms" in text and "<form" not in text

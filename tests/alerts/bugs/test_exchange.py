@@ -210,7 +210,7 @@ def test_linking_checks_the_number_and_takes_an_address(team, tracker, later):
 
 def test_a_pull_request_is_no_bug(team, github):
     github.add("A fix", pull_request={})
-    team.call("put", f"summaries/{regression(team)}/bug/", {"bug": "1"}, expect=400)
+    assert "no bug 1" in team.call("put", f"summaries/{regression(team)}/bug/", {"bug": "1"}, expect=400)["error"]
 
 
 def test_linking_works_while_the_tracker_is_down(team, tracker, later):

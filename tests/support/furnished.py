@@ -1,3 +1,5 @@
+"""A project with one of everything. Words are planted in it, so that a test can see who gets to read them."""
+
 import socket
 
 import pytest
@@ -7,9 +9,14 @@ from alerts.models import Tracker
 from ingest.encryption import Secret
 from ingest.members import invite
 from ingest.projects import create_project
-from tests.security.planted import ADDRESS, CONTENT, CREDENTIAL, MARKUP, SETTING
 from tests.support.pulls import upload_experiment
 from tests.support.team import Team, levels
+
+CONTENT = "planted-content"
+SETTING = "planted-setting"
+MARKUP = "<planted-tag>"
+CREDENTIAL = "planted-credential"
+ADDRESS = "planted.address@example.org"
 
 
 @pytest.fixture
@@ -24,7 +31,7 @@ def no_network(monkeypatch):
 
 @pytest.fixture
 def furnished(django_db_reset_sequences, no_network, django_user_model, tmp_path):
-    """A team whose project has one of everything, each with the id 1."""
+    """Its administrator's Team. Each thing has the id 1."""
     content, setting = CONTENT + MARKUP, SETTING + MARKUP
     project = create_project("web", description=MARKUP)
     team = Team(project, "administrator")
