@@ -70,7 +70,7 @@ def render_markdown(report: Report, url: str) -> str:
 
 
 def _table(report: Report, rows: list[Row], room: int) -> Iterator[str]:
-    has_variants = len({row.series.variant for row in report.rows}) > 1
+    has_variants = len({(row.series.platform, row.series.options) for row in report.rows}) > 1
     has_machines = len({row.machine for row in report.rows if row.new_values}) > 1
     records = []
     for row in rows[:MOST_ROWS]:

@@ -6,12 +6,13 @@ from typing import Any
 from django.utils import timezone
 from rest_framework import serializers
 
-from abtests.models import Evidence, Rerun
+from abtests.models import Rerun
 from abtests.reruns import costs, scopes
 from abtests.reruns.drafts import Draft
 from abtests.signals import rerun_asked
 from alerts.log import log
 from alerts.triage.lookup import alerts_of, summaries_of
+from ingest import bulk
 from ingest.api import fields
 from ingest.errors import InputError
 from ingest.models import Project, Series
@@ -82,7 +83,7 @@ def _save(draft: Draft, actor: str) -> Rerun:
     rerun.save()
     for each in draft.evidence:
         each.rerun = rerun
-    Evidence.objects.bulk_create(draft.evidence, batch_size=500)
+    bulk.save_new(draft.evidence)
     text = f"started {rerun}: {rerun.get_kind_display().lower()}, in the suite {rerun.suite_name}"
     log(rerun.project, actor, text, [each.alert.summary_id for each in draft.evidence if each.alert])
     rerun.log.create(text=f"{actor or 'Autopilot'} asked for it")

@@ -6,11 +6,12 @@ from dataclasses import dataclass, field
 from statistics import median
 from typing import NamedTuple
 
-from django.db.models import Case, Count, F, Max, When, Window
-from django.db.models.functions import Abs, RowNumber
+from django.db.models import Case, Count, F, Max, OuterRef, Subquery, When
+from django.db.models.functions import Abs
 
 from abtests.models import Evidence, Rerun, Verdict
 from abtests.reruns.readings import Readings
+from alerts.models import Summary
 from ingest.models import Revision, Series
 
 MOST_COMMITS_SHOWN = 60
@@ -35,21 +36,21 @@ class RowNews:
 def load_row_news(summary_ids: Sequence[int]) -> dict[int, RowNews]:
     news: dict[int, RowNews] = defaultdict(RowNews)
     about = Evidence.objects.filter(alert__summary__any=summary_ids, alert__withdrawn=False)
-    latest = dict(about.values_list("alert__summary").annotate(Max("rerun")))
-    if not latest:
+    groups = about.values_list("alert__summary", "is_current", "verdict").annotate(Count("id"), Max("rerun"))
+    if not (totals := sorted(groups, key=lambda row: row[2])):
         return news
+    latest = {row[0]: row[-1] for row in sorted(totals, key=lambda row: row[-1])}
     reruns = Rerun.objects.defer("line").in_bulk(latest.values())
     for summary_id, rerun_id in latest.items():
         news[summary_id].latest = reruns[rerun_id]
-    current = about.filter(is_current=True).annotate(summary_id=F("alert__summary"))
-    place = Window(RowNumber(), partition_by="alert__summary", order_by=["-alert__is_regression", "-alert__size", "id"])
-    for leader in current.annotate(place=place).filter(place=1):
-        news[leader.summary_id].leader = leader
-    for summary_id, verdict, count in (
-        current.values_list("summary_id", "verdict").annotate(Count("id")).order_by("verdict")
-    ):
+    current = Evidence.objects.filter(alert__summary=OuterRef("id"), alert__withdrawn=False, is_current=True)
+    first = current.order_by("-alert__is_regression", "-alert__size", "id").values("id")[:1]
+    ids = dict(Summary.objects.filter(id__any=latest).values_list(Subquery(first), "id"))
+    for id, leader in Evidence.objects.in_bulk(ids).items():
+        news[ids[id]].leader = leader
+    for summary_id, is_current, verdict, count, _ in totals:
         shown = news[summary_id].leader
-        if more := count - bool(shown and shown.verdict == verdict):
+        if is_current and (more := count - bool(shown and shown.verdict == verdict)):
             news[summary_id].others.append((more, Verdict(verdict).label.lower()))
     return news
 
@@ -57,10 +58,10 @@ def load_row_news(summary_ids: Sequence[int]) -> dict[int, RowNews]:
 def with_leaders(reruns: Iterable[Rerun]) -> list[tuple[Rerun, Evidence | None]]:
     """Each with the evidence that matters most."""
     listed = list(reruns)
-    place = Window(RowNumber(), partition_by="rerun", order_by=MOST_TELLING)
-    first = Evidence.objects.filter(rerun__in=listed).annotate(place=place).filter(place=1).select_related("series")
-    leaders = {each.rerun_id: each for each in first}
-    return [(rerun, leaders.get(rerun.id)) for rerun in listed]
+    first = Evidence.objects.filter(rerun=OuterRef("id")).order_by(*MOST_TELLING).values("id")[:1]
+    ids = dict(Rerun.objects.filter(id__any=[rerun.id for rerun in listed]).values_list("id", Subquery(first)))
+    leaders = Evidence.objects.select_related("series").in_bulk(ids.values())
+    return [(rerun, leaders.get(ids[rerun.id])) for rerun in listed]
 
 
 class CommitRuns(NamedTuple):

@@ -74,8 +74,9 @@ def rerun(request: ProjectRequest, id: int) -> HttpResponse:
     found = get_object_or_404(request.project.reruns.select_related("suite"), id=id)
     if "live" in request.GET and not found.is_active:
         return HttpResponseClientRefresh()
-    evidence = found.evidence.select_related("series", "alert").order_by(*MOST_TELLING)
-    page = Paginator(evidence, EVIDENCE_PER_PAGE).get_page(request.GET.get("page"))
+    evidence = found.evidence.order_by(*MOST_TELLING)
+    page: Any = Paginator(evidence.values("id"), EVIDENCE_PER_PAGE).get_page(request.GET.get("page"))
+    page.object_list = evidence.filter(id__in=page.object_list).select_related("series", "alert")
     if not page:
         raise Http404("Its series are gone.")
     shown = next((each for each in page if str(each.id) == request.GET.get("show")), page[0])
