@@ -6,6 +6,7 @@ import sys
 import pytest
 from django.core.exceptions import ImproperlyConfigured
 
+from ingest import bulk
 from sheriff.variables import public_url
 from tests import ROOT
 from tests.support.service import Service
@@ -48,3 +49,8 @@ def test_the_manual_has_every_variable_that_the_settings_read():
     names = set(re.findall(r'env\.\w+\("(\w+)"', (ROOT / "sheriff/settings.py").read_text()))
     manual = set(re.findall(r"`(\w+)`", (ROOT / "docs/operating.md").read_text()))
     assert names - manual == {"SHERIFF_BIND", "SHERIFF_DEMO"}  # Sheriff sets them itself.
+
+
+@pytest.mark.servers
+def test_postgresql_compiles_no_queries(db):
+    assert bulk.fetch("SHOW jit") == [("off",)]
