@@ -19,7 +19,7 @@ urlpatterns = [
     path("accounts/", include("sheriff.accounts.urls")),
     path("p/<slug:project>/", include(project_pages)),
     path("api/v1/status/", Status.as_view()),
-    path("api/v1/schema/", SpectacularJSONAPIView.as_view()),
+    path("api/v1/schema/", SpectacularJSONAPIView.as_view(generator_class=views.KeptSchema)),
     path("api/v1/projects/", Projects.as_view()),
     path("api/v1/projects/<slug:project>/", include(project_api)),
     re_path(r"^api/", views.no_such_endpoint),

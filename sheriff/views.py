@@ -1,6 +1,8 @@
 """The pages that belong to no project."""
 
 import sys
+from functools import cache
+from typing import Any
 
 from django import forms
 from django.contrib.auth.decorators import login_not_required
@@ -10,6 +12,7 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
 from django.template.loader import render_to_string
 from django.views.decorators.csrf import csrf_exempt
+from drf_spectacular.generators import SchemaGenerator
 
 from ingest.access import visible_projects
 from ingest.models import Project
@@ -43,6 +46,18 @@ def home(request: HttpRequest) -> HttpResponse:
 def no_such_endpoint(request: HttpRequest) -> HttpResponse:
     hint = "" if request.path.endswith("/") else " Paths end with a slash."
     return JsonResponse({"error": f"There is no endpoint {request.path}.{hint}", "field": None}, status=404)
+
+
+class KeptSchema(SchemaGenerator):
+    """The API's description takes 100 ms to make, and is the same for everyone."""
+
+    def get_schema(self, request: Any = None, public: bool = False) -> dict[str, Any]:
+        return _schema()
+
+
+@cache
+def _schema() -> dict[str, Any]:
+    return SchemaGenerator().get_schema(public=True)
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
