@@ -7,7 +7,10 @@ import platform
 import threading
 import time
 
+from celery import current_app
 from django.urls import get_resolver
+
+from ingest.formats.reading import readers
 
 HAS_GLIBC = platform.libc_ver()[0] == "glibc"
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_ARENA_MAX = -1, -3, -8  # From malloc.h.
@@ -19,7 +22,7 @@ BUSY_SHARE = 0.05  # Of one core. The timer's wake-ups take less.
 
 def share_with_children() -> None:
     """Call it before forking: the children share all that is imported by then, until they write to it."""
-    _ = get_resolver().url_patterns
+    _ = get_resolver().url_patterns, current_app.connection().get_transport_cls(), current_app.amqp, readers()
     gc.freeze()
     gc.set_threshold(20_000)  # At the default of 700, collecting takes a third of a request for 20,000 series.
     os.environ["CELERY_SKIP_CHECKS"] = "1"  # Django's checks would touch most of it.
