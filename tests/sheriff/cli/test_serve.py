@@ -58,9 +58,9 @@ def test_real_histories_leave_their_alerts_in_the_inbox(running, shared_data):
 
 @pytest.mark.servers
 def test_the_settings_choose_postgresql_and_redis(running):
-    running.client("stored").upload("revision,benchmark,value\nc1,parse,12345")
+    running.client("stored").upload("revision,benchmark,value\nc1,stored,1")
     with closing(psycopg2.connect(running.environment["DATABASE_URL"])) as database, database.cursor() as cursor:
-        cursor.execute("SELECT count(*) FROM ingest_point WHERE value = 12345")
+        cursor.execute("SELECT count(*) FROM ingest_series WHERE name = 'stored'")
         assert cursor.fetchone() == (1,)
     with redis.Redis.from_url(os.environ["CELERY_BROKER_URL"]) as broker:
         wait_for(lambda: any(each["cmd"] == "brpop" for each in broker.client_list()))
