@@ -39,9 +39,9 @@ def rename(project: Project, old: str, new: str) -> int:
 def _merge(series: Series, heir: Series) -> None:
     """Where one run reported both names, the old name's point becomes a rerun, so that no value is lost."""
     taken = set(heir.points.values_list("run_id", flat=True))
-    points = list(series.points.values_list("revision_id", "run_id", "value", "packed_samples", named=True))
-    shared = Run.objects.filter(id__any=taken.intersection(point.run_id for point in points)).order_by("id")
-    run_ids = {point.run_id: point.run_id for point in points} | _copy(list(shared))
+    points = list(series.points.values_list("revision_id", "run_id", "value", "packed_samples"))
+    run_ids = {run_id: run_id for _, run_id, _, _ in points}
+    run_ids |= _copy(list(Run.objects.filter(id__any=taken.intersection(run_ids)).order_by("id")))
 
     def convert(value: float) -> float:
         return units.convert(value, series.unit, heir.unit)
@@ -50,9 +50,9 @@ def _merge(series: Series, heir: Series) -> None:
         Point,
         len(points),
         series_id=heir.id,
-        revision_id=[point.revision_id for point in points],
-        run_id=[run_ids[point.run_id] for point in points],
-        value=[convert(point.value) for point in points],
+        revision_id=[revision_id for revision_id, *_ in points],
+        run_id=[run_ids[run_id] for _, run_id, _, _ in points],
+        value=[convert(value) for _, _, value, _ in points],
         packed_samples=[
             array("d", map(convert, unpack_samples(each.packed_samples))).tobytes() or None for each in points
         ],

@@ -111,7 +111,7 @@ def _announcements(summary: Summary) -> list[Notice]:
 def _may_have_news(subscription: Subscription, summary: Summary, announcements: list[Notice]) -> bool:
     """Once its regressions have been announced, only the owner of another benchmark can still be told."""
     is_told = any(each.summary == summary and each.of_regressions and not each.recipient for each in announcements)
-    return matcher(subscription.branch)(summary.branch.name) and (not is_told or bool(subscription.owner_domains))
+    return bool(matcher(subscription.branch)(summary.branch.name) and (not is_told or subscription.owner_domains))
 
 
 def _is_news(summary: Summary, alerts: list[Alert], announcements: list[Notice]) -> bool:
