@@ -1,5 +1,7 @@
 import json
 import sys
+from types import SimpleNamespace
+from unittest.mock import Mock, create_autospec
 
 import pytest
 
@@ -27,3 +29,19 @@ def quick_arms(tmp_path_factory, monkeypatch):
     # Or the arms would compile all of Dask again, into a cache of their own.
     monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
     monkeypatch.setattr(sys, "dont_write_bytecode", False)
+
+
+@pytest.fixture
+def coiled_service(monkeypatch):
+    """Stands for it, with the installed package's signatures. `cluster` is what `coiled.Cluster` returns."""
+    import coiled  # It takes a second.
+    from coiled.utils import GatewaySecurity
+
+    cluster = Mock(
+        security=GatewaySecurity("key", "certificate"), close=create_autospec(coiled.Cluster.close.__get__(1))
+    )
+    calls = {name: create_autospec(getattr(coiled, name)) for name in ("Cluster", "create_software_environment")}
+    calls["Cluster"].return_value = cluster
+    for name, call in calls.items():
+        monkeypatch.setattr(coiled, name, call)
+    return SimpleNamespace(cluster=cluster, **calls)

@@ -5,7 +5,7 @@ import pytest
 
 from abtests import uploaded
 from ingest.projects import create_project
-from tests.support.pulls import upload_experiment
+from tests.support.experiments import upload_experiment
 from tests.support.team import Team, levels
 
 

@@ -5,7 +5,8 @@ from hypothesis import strategies as st
 from alerts.models import Alert
 from alerts.suggestions import Evidence, choose_percent
 from ingest.projects import create_project
-from tests.support.graphs import fork, judge, series_id, wobble_then_regress
+from tests.support.graphs import fork, series_id
+from tests.support.suggestions import judge, wobble_then_regress
 from tests.support.team import Team, levels
 
 

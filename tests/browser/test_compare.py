@@ -1,6 +1,7 @@
 from playwright.sync_api import expect
 
-from tests.support.pulls import check, push, upload_experiment
+from tests.support.experiments import upload_experiment
+from tests.support.pulls import check, push
 from tests.support.team import levels
 
 HOSTILE = "<img src=x onerror=alert(1)></script>"

@@ -5,6 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from tests.support.files import one_result
 from tests.support.service import SETUP_LINK
 from tests.support.team import levels
 from tests.support.visitors import PASSWORD
@@ -25,7 +26,7 @@ def test_a_sheriff_signs_in_opens_a_regression_sees_its_graph_and_acknowledges_i
 
     client = service.client("web", create=False)
     for number, value in enumerate(levels((30, 100), (10, 120))):
-        client.upload(f'[{{"name": "parse", "unit": "ms", "value": {value}}}]', revision=f"c{number}")
+        client.upload(one_result(value), revision=f"c{number}")
     client.settle()
 
     page.get_by_role("button", name="Sign out").click()

@@ -8,8 +8,9 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from ingest.models import Revision
+from tests.support.files import history_csv
 from tests.support.graphs import fork, one_a_day, series_id
-from tests.support.team import history_csv, levels
+from tests.support.team import levels
 
 MARKUP = '<img src=x onerror="console.error(1)"> $$\\frac1$$ @y'
 

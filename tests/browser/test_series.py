@@ -3,7 +3,8 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.graphs import judge, series_id, wobble_then_regress
+from tests.support.graphs import series_id
+from tests.support.suggestions import judge, wobble_then_regress
 from tests.support.team import levels
 
 

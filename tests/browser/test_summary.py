@@ -36,7 +36,7 @@ def test_an_alert_is_moved_to_another_push(page, team, opened):
     assert team.alerts(name="b")[0]["summary"] == opened
 
 
-def test_an_alert_is_reassigned(page, team, opened):
+def test_an_alert_is_reassigned(page, opened):
     page.get_by_label("Select b").check()
     page.get_by_role("button", name="Reassign…").click()
     page.get_by_label("Summary number").fill(str(opened))
@@ -45,7 +45,7 @@ def test_an_alert_is_reassigned(page, team, opened):
     expect(page.locator("main")).to_contain_text("reassigned from")
 
 
-def test_a_summary_is_tagged_assigned_and_merged(page, team, opened):
+def test_a_summary_is_tagged_assigned_and_merged(page, opened):
     page.get_by_label("Tags").fill("gfx")
     page.keyboard.press("Enter")
     expect(page.locator(".heading")).to_contain_text("gfx")

@@ -4,6 +4,7 @@ import pytest
 
 from tests.docs.manual import claim, runs
 from tests.docs.terminal import CULPRIT, LENGTH
+from tests.support.files import one_result
 
 pytestmark = pytest.mark.slow
 
@@ -17,7 +18,7 @@ UPLOADS = [
 
 @pytest.mark.parametrize("block", UPLOADS, ids=" ".join)
 def test_an_upload_gives_the_commit_a_point(block, terminal, web):
-    terminal.write("results.json", '[{"name": "parse", "unit": "ms", "value": 12.5}]')
+    terminal.write("results.json", one_result(12.5))
     terminal.placeholders[r"(?<=TOKEN=)\.\.\."] = terminal.environment["SHERIFF_TOKEN"]
     terminal.run(block.text)
     assert [(point["revision"], point["value"]) for point in web.points()] == [(terminal.commits[-1], 12.5)]

@@ -4,13 +4,14 @@ import pytest
 
 from tests.docs.manual import runs
 from tests.docs.terminal import CULPRIT
+from tests.support.files import one_result
 
 pytestmark = pytest.mark.slow
 
 
 @runs("formats.md", "sheriff read")
 def test_read(block, terminal):
-    terminal.write("results.json", '[{"name": "parse", "unit": "ms", "value": 12.5}]')
+    terminal.write("results.json", one_result(12.5))
     terminal.write("out.txt", "test encode ... bench: 1,234 ns/iter (+/- 5)\n")
     table, as_json, as_rust = map(terminal.run, block.lines)
     assert "parse" in table and "12.5" in table

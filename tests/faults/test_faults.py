@@ -8,8 +8,9 @@ import pytest
 from tests.faults.faults import possible
 from tests.faults.trial import run_trial
 from tests.support import servers
+from tests.support.files import history_csv
 from tests.support.needs import need
-from tests.support.team import history_csv, levels
+from tests.support.team import levels
 
 pytestmark = pytest.mark.slow
 

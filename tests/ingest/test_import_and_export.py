@@ -1,5 +1,4 @@
 import io
-import json
 
 from alerts.models import Alert
 from ingest.exporting import export_csv
@@ -8,7 +7,8 @@ from ingest.formats.table import Table
 from ingest.importing import import_table
 from ingest.parameters import Parameters
 from ingest.projects import create_project
-from tests.support.team import Team, history_csv, levels
+from tests.support.files import history_csv, perfherder
+from tests.support.team import Team, levels
 
 
 def load(project, text, **parameters):
@@ -53,10 +53,9 @@ def test_changes_in_imported_results_are_historical_and_later_ones_are_not(team)
 def test_export_then_import_loses_nothing(team):
     subtest = {"name": "=cmd|x", "value": 0.1 + 0.2, "replicates": [1e-9, 3], "unit": "score", "lowerIsBetter": False}
     suite = {"name": "tp", "value": 5, "extraOptions": ["pgo"], "alertThreshold": 5, "subtests": [subtest]}
-    body = json.dumps({"framework": {"name": "talos"}, "suites": [suite]})
     team.history(levels((3, 100), (2, 120)))
     team.history([7, None, 8], first=4, prefix="d", parent="c3", platform="'mac")
-    team.send(body, revision="d6", suite="+job", run="7", machine="M1", job_url="https://ci.example/7")
+    team.send(perfherder(suite), revision="d6", suite="+job", run="7", machine="M1", job_url="https://ci.example/7")
     team.upload(9, "p1", pull_request=3, parent="d6")
     team.call("post", "revisions/", [{"branch": "main", "revision": "d5", "message": "-a\n\nb", "files": ["x,y"]}])
     series = team.list("series/")[0]["id"]

@@ -22,9 +22,10 @@ from sheriff.backup import archive, saving
 from sheriff.backup.restoring import restore
 from sheriff.backup.saving import back_up
 from sheriff.backup.tables import LEFT_OUT
+from tests.support.files import history_csv
 from tests.support.furnished import CREDENTIAL
 from tests.support.service import SETUP_LINK, Service
-from tests.support.team import history_csv, levels
+from tests.support.team import levels
 from tests.support.visitors import Visitor
 
 AWKWARD = 'tab\t line\n return\r \\N \\. "é" \\'

@@ -9,7 +9,7 @@ from alerts.models import Tracker
 from ingest.encryption import Secret
 from ingest.members import invite
 from ingest.projects import create_project
-from tests.support.pulls import upload_experiment
+from tests.support.experiments import upload_experiment
 from tests.support.team import Team, levels
 
 CONTENT = "planted-content"

@@ -1,9 +1,8 @@
-"""Histories for the tests of graphs, rules and suggestions."""
+"""Histories for the tests of graphs and rules."""
 
 from datetime import UTC, datetime, timedelta
 
 from ingest.models import Revision
-from tests.support.team import levels
 
 
 def series_id(team, name="parse", **query):
@@ -25,16 +24,3 @@ def one_a_day(count, last_age=0.5):
 def fork(team, values, at, name="release/1", **parameters):
     team.call("post", "branches/", {"name": name, "alerts": True, "upstream": "main"})
     team.history(values, first=at + 1, prefix="r", parent=f"c{at}", branch=name, **parameters)
-
-
-def wobble_then_regress():
-    """Four moves of about 4%, then one of 30%."""
-    return levels((40, 100), (40, 104), (40, 100), (40, 104), (40, 100), (40, 130))
-
-
-def judge(team, invalid_below=10):
-    """Marks the small alerts invalid and acknowledges the rest. Returns the ids of the invalid ones."""
-    verdicts = {each["id"]: abs(each["percent"]) < invalid_below for each in team.alerts()}
-    for id, is_invalid in verdicts.items():
-        team.call("patch", f"alerts/{id}/", {"status": "invalid" if is_invalid else "acknowledged"})
-    return {id for id, is_invalid in verdicts.items() if is_invalid}

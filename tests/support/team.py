@@ -8,6 +8,7 @@ from rest_framework.test import APIClient
 
 from alerts.analysis.batches import analyse_owed
 from ingest.access import create_token
+from tests.support.files import history_csv
 
 START = datetime(2026, 1, 1, tzinfo=UTC)
 
@@ -16,17 +17,6 @@ def levels(*stretches, jitter=0.002, seed=0):
     """`levels((30, 100), (20, 110))` is 30 values near 100, then 20 near 110."""
     noise = random.Random(seed)
     return [level * (1 + noise.gauss(0, jitter)) for count, level in stretches for _ in range(count)]
-
-
-def history_csv(values, first=1, prefix="c", unit="ms"):
-    """`values` is a list for `parse`, or lists by name. None is a commit on which the benchmark did not run."""
-    rows = [
-        f"{prefix}{number},{name},{value!r},{unit}\n"
-        for name, series in (values if isinstance(values, dict) else {"parse": values}).items()
-        for number, value in enumerate(series, first)
-        if value is not None
-    ]
-    return "revision,benchmark,value,unit\n" + "".join(rows)
 
 
 def hour(number):

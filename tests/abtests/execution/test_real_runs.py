@@ -101,7 +101,7 @@ def test_a_running_scheduler_is_lent_the_arms_settings(run, scheduler, monkeypat
         assert client.submit(lambda: __import__("dask").config.get("planted.seconds", None)).result() is None
 
 
-def test_a_setting_that_did_not_apply_is_refused(run, scheduler, tmp_path):
+def test_a_setting_that_did_not_apply_is_refused(run, scheduler):
     result = run("--cluster", scheduler.scheduler_address, b_dask=NO_STEALING)
     assert (result.exit_code, result.stdout) == (2, "")
     assert "b sets distributed.scheduler.work-stealing to False, but the scheduler has True" in result.stderr

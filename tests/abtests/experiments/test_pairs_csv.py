@@ -40,11 +40,8 @@ def test_regression_gate(analyze, candidate, options, status):
 
 def test_one_pair_cannot_tell(analyze):
     result = analyze(rows("baseline", 100, pairs=1) + rows("b", 200, pairs=1))
-    assert (result.exit_code, result.by_name["sort"]["verdict"], result.by_name["sort"]["p"]) == (
-        3,
-        "inconclusive",
-        None,
-    )
+    row = result.by_name["sort"]
+    assert (result.exit_code, row["verdict"], row["p"]) == (3, "inconclusive", None)
 
 
 def test_a_failed_run_drops_only_its_pair(analyze):

@@ -3,9 +3,9 @@
 import pytest
 
 from tests.support.fakes.github_pulls import FakePulls
+from tests.support.files import history_csv
 from tests.support.program import Program
 from tests.support.service import wait_for
-from tests.support.team import history_csv
 
 pytestmark = pytest.mark.slow
 

@@ -18,21 +18,21 @@ def github(team, project):
         yield fake
 
 
-def judge(team, value, revision="p1", parent="c30", **parameters):
+def push_and_publish(team, value, revision="p1", parent="c30", **parameters):
     push(team, value, revision, parent, **parameters)
     check(team, revision)
     publish_owed()
 
 
 def test_one_comment_is_updated_and_each_commit_has_its_status(team, github):
-    judge(team, 120)
+    push_and_publish(team, 120)
     team.history(levels((15, 80)), first=31)
     github.push(12, "p2")
-    judge(team, 120, "p2", "p1")
+    push_and_publish(team, 120, "p2", "p1")
     [comment] = github.comments_on(12)
     assert all(text in comment for text in ("`p2`", "`c30`", "+20."))
     github.push(12, "p3")
-    judge(team, 100, "p3", "p2")
+    push_and_publish(team, 100, "p3", "p2")
     [comment] = github.comments_on(12)
     assert comment.startswith("### Sheriff: No regression\n")
     assert [github.states(commit) for commit in ("p1", "p2", "p3")] == [["failure"], ["failure"], ["success"]]
@@ -47,8 +47,8 @@ def test_one_comment_is_updated_and_each_commit_has_its_status(team, github):
 @pytest.mark.parametrize("parent", ["p1", "c30"])
 def test_an_older_push_never_overwrites_a_newer(team, github, parent, head):
     github.push(12, head)
-    judge(team, 100, "p2", parent)
-    judge(team, 120, "p1")
+    push_and_publish(team, 100, "p2", parent)
+    push_and_publish(team, 120, "p1")
     [comment] = github.comments_on(12)
     assert "`p2`" in comment and "No regression" in comment
     assert (github.states("p1")[-1], github.states("p2")[-1]) == ("failure", "success")
@@ -56,9 +56,9 @@ def test_an_older_push_never_overwrites_a_newer(team, github, parent, head):
 
 
 def test_a_reset_to_an_earlier_commit_shows_that_one(team, github):
-    judge(team, 100, time=hour(40))
+    push_and_publish(team, 100, time=hour(40))
     github.push(12, "p2")
-    judge(team, 120, "p2", "p1", time=hour(41))
+    push_and_publish(team, 120, "p2", "p1", time=hour(41))
     github.push(12, "p1")
     check(team, "p1")
     publish_owed()
@@ -73,7 +73,7 @@ def test_a_trial_merge_puts_its_status_on_the_head(team, github):
 
 
 def test_cannot_tell_is_pending_until_the_base_is_measured(team, github):
-    judge(team, 120, parent="c31")
+    push_and_publish(team, 120, parent="c31")
     assert "Cannot tell" in github.comments_on(12)[0]
     team.upload(100, "c31", parent="c30")
     publish_owed()
@@ -84,9 +84,9 @@ def test_cannot_tell_is_pending_until_the_base_is_measured(team, github):
 
 
 def test_a_deleted_comment_comes_back(team, github):
-    judge(team, 120)
+    push_and_publish(team, 120)
     github.comments[12].clear()
-    judge(team, 121, run="again")
+    push_and_publish(team, 121, run="again")
     assert len(github.comments_on(12)) == 1
 
 
@@ -106,7 +106,7 @@ def test_a_lost_answer_never_makes_two_comments(team, github, later, acts):
 
 def test_a_rate_limit_is_waited_out(team, github, later):
     github.fail("GET", (403, {"message": "API rate limit exceeded"}, {"Retry-After": 600}))
-    judge(team, 120)
+    push_and_publish(team, 120)
     later(5)
     assert github.writes() == []
     later(6)
@@ -115,7 +115,7 @@ def test_a_rate_limit_is_waited_out(team, github, later):
 
 def test_a_token_that_may_only_comment_still_does(team, github):
     github.may_set_statuses = False
-    judge(team, 120)
+    push_and_publish(team, 120)
     assert len(github.comments_on(12)) == 1
     assert "403" in team.list("pulls/")[0]["error"]
     team.project.public = True
@@ -127,7 +127,7 @@ def test_a_flood_of_long_and_hostile_names_fits_and_stays_text(team, github):
     names = [f"{n} @team | <img src=x> `#1` [a](http://b) {'語' * 300}" for n in range(400)]
     team.history(dict.fromkeys(names[:300], levels((10, 100))), first=31, unit="<b>@all</b>")
     values = {name: 150 if at % 2 else 50 for at, name in enumerate(names) if at >= 100}
-    judge(team, values, parent="c40", unit="<b>@all</b>")
+    push_and_publish(team, values, parent="c40", unit="<b>@all</b>")
     [comment] = github.comments_on(12)
     assert len(comment.encode()) < 65_536
     assert all(text in comment for text in ("Worse (100)", "Missing (101)", "Better (100)", "New (100)", " more."))

@@ -1,9 +1,7 @@
 """Arms and Coiled. Coiled's service cannot be reached, so a real cluster on loopback stands behind its call."""
 
 import threading
-from unittest.mock import Mock, create_autospec
 
-import coiled
 import dask.config
 import distributed
 import pytest
@@ -65,7 +63,7 @@ def test_an_environment_of_a_commits_own_files_goes_with_its_checkout(repo, tmp_
     assert own.with_name("tree") in (tmp_path / "store").glob("*/*/tree")
 
 
-def test_coiled_gets_one_machine_for_a_rerun_and_gives_it_back(lab, tmp_path, monkeypatch):
+def test_coiled_gets_one_machine_for_a_rerun_and_gives_it_back(lab, tmp_path, coiled_service):
     id = lab.load(place="coiled", coiled_options={"worker_vm_types": ["m6i.large"]}).ask("confirm")
     security = distributed.Security.temporary()
     where = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "protocol": "tls://", "security": security}
@@ -73,11 +71,10 @@ def test_coiled_gets_one_machine_for_a_rerun_and_gives_it_back(lab, tmp_path, mo
         dask.config.set({"sheriff.store": str(tmp_path / "store")}),
         distributed.LocalCluster(n_workers=1, threads_per_worker=1, processes=False, **where) as real,
     ):
-        keys = GatewaySecurity(security.tls_scheduler_key, security.tls_scheduler_cert)
-        cluster = Mock(scheduler_address=real.scheduler_address, security=keys)
-        monkeypatch.setattr(coiled, "Cluster", create_autospec(coiled.Cluster, return_value=cluster))
+        coiled_service.cluster.scheduler_address = real.scheduler_address
+        coiled_service.cluster.security = GatewaySecurity(security.tls_scheduler_key, security.tls_scheduler_cert)
         conduct(id, Clusters(), threading.Event())
     assert lab.alert()["rerun_verdict"].startswith("confirmed")
-    [call] = coiled.Cluster.call_args_list
+    [call] = coiled_service.Cluster.call_args_list
     assert call.kwargs.items() >= {"n_workers": 1, "worker_vm_types": ["m6i.large"], "credentials": None}.items()
-    cluster.close.assert_called_once_with(force_shutdown=True)
+    coiled_service.cluster.close.assert_called_once_with(force_shutdown=True)

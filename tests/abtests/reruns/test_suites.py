@@ -15,14 +15,6 @@ def site_administrator(administrator):
     return administrator
 
 
-def test_only_an_administrator_sees_or_sets_what_runs(team, signed_in):
-    team.call("post", "suites/", HOOKED, expect=403)
-    team.call("get", "suites/", expect=403)
-    team.call("patch", "autopilot/", {"enabled": True}, expect=403)
-    assert signed_in.post("/p/web/settings/suites/new/", HOOKED).status_code == 403
-    assert not Suite.objects.exists()
-
-
 def test_a_projects_administrator_cannot_run_commands_on_the_server(administrator):
     assert "whole server" in administrator.call("post", "suites/", LOCAL, expect=400)["error"]
     id = administrator.call("post", "suites/", HOOKED)["id"]

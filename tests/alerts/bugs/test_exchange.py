@@ -200,7 +200,7 @@ def test_a_sheriffs_verdict_is_told_and_outlasts_polling(team, tracker, later):
     assert summary(team, id)["status"] == "backedout"
 
 
-def test_linking_checks_the_number_and_takes_an_address(team, tracker, later):
+def test_linking_checks_the_number_and_takes_an_address(team, tracker):
     id = regression(team)
     assert "no bug 7" in team.call("put", f"summaries/{id}/bug/", {"bug": "#7"}, expect=400)["error"]
     tracker.add("Slow")

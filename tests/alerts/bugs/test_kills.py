@@ -7,8 +7,9 @@ import pytest
 
 from tests.support.fakes.github import FakeGitHub
 from tests.support.fakes.receivers import Webhook
+from tests.support.files import history_csv
 from tests.support.service import wait_for
-from tests.support.team import history_csv, levels
+from tests.support.team import levels
 
 END_THE_LEASE = "from alerts.models import Bug; Bug.objects.update(leased_until=None)"
 

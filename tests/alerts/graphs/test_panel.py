@@ -1,8 +1,7 @@
-import json
-
 import pytest
 
 from ingest.models import Revision, Run
+from tests.support.files import perfherder
 from tests.support.graphs import fork, series_id
 from tests.support.team import levels
 
@@ -15,15 +14,9 @@ def panel(client, series, revision, *run):
 def test_a_point_links_to_its_commit_and_job_and_shows_its_samples(team, signed_in):
     team.project.repository_url = "https://example.org/web.git"
     team.project.save()
-    suite = {
-        "name": "parse",
-        "value": 11,
-        "unit": "ms",
-        "subtests": [{"name": "a", "value": 11, "replicates": [10, 11, 12.5]}],
-    }
-    team.send(
-        json.dumps({"framework": {"name": "x"}, "suites": [suite]}), revision="c1", job_url="https://ci.example/7"
-    )
+    subtest = {"name": "a", "value": 11, "replicates": [10, 11, 12.5]}
+    body = perfherder({"name": "parse", "value": 11, "unit": "ms", "subtests": [subtest]})
+    team.send(body, revision="c1", job_url="https://ci.example/7")
     text = "".join(panel(signed_in, each["id"], "c1").text for each in team.list("series/"))
     assert 'href="https://example.org/web/commit/c1"' in text and 'href="https://ci.example/7"' in text
     assert "3 samples" in text and "10, 11, 12.5" in text

@@ -1,4 +1,3 @@
-import json
 import logging
 
 import pytest
@@ -9,6 +8,7 @@ from alerts.notices import channels
 from ingest.models import Series
 from tests.support.desk import regression, subscribe
 from tests.support.fakes.receivers import SLACK_PATH, FakeSlack, MailServer
+from tests.support.files import perfherder
 from tests.support.team import levels
 
 HOSTILE = "<!channel> <https://evil.example|click> @here\r\nBcc: evil@example.org"
@@ -74,7 +74,7 @@ def test_a_benchmarks_owners_are_mailed_within_the_allowed_domains(team, project
             {"name": "owned", "value": value, "subtests": [], "alertNotifyEmails": owners},
             {"name": "other", "value": value, "subtests": []},
         ]
-        team.send(json.dumps({"framework": {"name": "talos"}, "suites": suites}), revision=f"c{number}")
+        team.send(perfherder(*suites), revision=f"c{number}")
     later(6)
     later(60)
     mails = {tuple(sorted(recipients)): message.get_content() for recipients, message in mail.mails}

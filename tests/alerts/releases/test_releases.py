@@ -6,32 +6,10 @@ from django.db import connections
 from alerts.models import Release
 from alerts.releases.meta_bugs import update_owed
 from alerts.triage.statuses import set_summary_status
+from tests.alerts.releases.steps import cut, dependencies, regressions, states, summary_at
 from tests.support.desk import file_bug
 from tests.support.queries import queries
 from tests.support.team import levels
-
-
-def cut(team, name, revision, branch=None, expect=201):
-    wishes = {"name": name, "branch": branch or f"release/{name}", "revision": revision}
-    return team.call("post", "releases/", wishes, expect=expect)
-
-
-def summary_at(team, revision):
-    return next(alert["summary"] for alert in team.alerts() if alert["revision"] == revision)
-
-
-def regressions(team, release):
-    """By the revision of each one's summary."""
-    places = {summary["id"]: summary["revision"] for summary in team.summaries()}
-    return {places[each["summary"]]: each for each in team.call("get", f"releases/{release['id']}/")["regressions"]}
-
-
-def states(team, release):
-    return {revision: each["state"] for revision, each in regressions(team, release).items()}
-
-
-def dependencies(team, release):
-    return set(team.call("get", f"bugs/{release['bug']['id']}/")["depends_on"])
 
 
 def test_a_cut_makes_a_release_branch_that_alerts_from_its_first_pushes(team):
@@ -66,25 +44,6 @@ def test_a_bad_cut_names_the_field_and_leaves_nothing(team, wishes, field):
     good = {"name": "2.0", "branch": "release/2.0", "revision": "c9"}
     assert team.call("post", "releases/", good | wishes, expect=400)["field"] == field
     assert (len(team.list("bugs/")), len(team.list("branches/"))) == (1, 2)
-
-
-def test_the_meta_bug_follows_the_regressions_in_its_ancestry(team, later):
-    team.history(
-        {"a": levels((20, 100), (60, 120)), "b": levels((35, 100), (45, 120)), "c": levels((65, 100), (15, 120))}
-    )
-    early = file_bug(team, summary_at(team, "c21"))
-    release = cut(team, "1.0", "c50")
-    assert (states(team, release), dependencies(team, release)) == ({"c21": "open", "c36": "open"}, {early["id"]})
-
-    late = file_bug(team, summary_at(team, "c36"))
-    file_bug(team, summary_at(team, "c66"))
-    later()
-    assert dependencies(team, release) == {early["id"], late["id"]}
-
-    team.call("patch", f"bugs/{early['id']}/", {"resolution": "wontfix"})
-    team.call("patch", f"bugs/{late['id']}/", {"resolution": "invalid"})
-    later()
-    assert (states(team, release), dependencies(team, release)) == ({"c21": "accepted"}, {early["id"]})
 
 
 def test_a_fix_on_main_counts_only_once_the_branch_recovers(team):
@@ -150,20 +109,6 @@ def test_a_release_tagged_on_main_ends_at_its_revision(team):
     assert [(each["priority"], each["upstream"]) for each in team.list("branches/")] == [(0, None)]
 
 
-def test_an_uplifted_regression_brings_its_originals_bug(team, later):
-    team.history(levels((40, 100), (20, 120)))
-    bug, release = file_bug(team, summary_at(team, "c41")), cut(team, "1.0", "c30")
-    assert states(team, release) == {}
-    team.history(levels((5, 100), (10, 120)), prefix="r", first=101, parent="c30", branch="release/1.0")
-    team.call(
-        "post",
-        "revisions/",
-        [{"branch": "release/1.0", "revision": "r106", "message": "cherry picked from commit c41"}],
-    )
-    later()
-    assert (states(team, release), dependencies(team, release)) == ({"c41": "open"}, {bug["id"]})
-
-
 def test_a_range_across_the_cut_is_shown_until_the_branch_can_tell(team):
     team.history([*levels((20, 100)), *[None] * 10, *levels((20, 120))])
     at_its_start, release = cut(team, "0.9", "c20"), cut(team, "1.0", "c25")
@@ -188,48 +133,6 @@ def test_the_net_change_shows_creep_and_leaves_out_what_was_undone(team):
     verdicts = {each["name"]: each["verdict"] for each in change["series"]}
     assert verdicts == {"creep": "worse", "undone": "same", "dropped": "unmeasured", "better": "better"}
     assert change["percent_worse"] == pytest.approx(100 * ((1.016 * 0.8) ** (1 / 3) - 1), abs=0.2)
-
-
-def test_another_tracker_gets_the_dependencies_of_each_release(team, tracker, later):
-    team.history(levels((20, 100), (40, 120)))
-    id = summary_at(team, "c21")
-    cut(team, "1.0", "c30")
-    cut(team, "2.0", "c60")
-    file_bug(team, id)
-    later()
-    later()
-    [bug] = team.list("bugs/", is_meta=False)
-    metas = [meta["number"] for meta in team.list("bugs/", is_meta=True)]
-    assert [tracker.dependencies(number) for number in metas] == [[bug["number"]]] * 2
-    calls_before = sum(request.method != "GET" for request in tracker.requests)
-    later(120)
-    assert sum(request.method != "GET" for request in tracker.requests) == calls_before
-    team.call("patch", f"summaries/{id}/", {"status": "invalid"})
-    later()
-    assert [tracker.dependencies(number) for number in metas] == [[], []]
-
-
-def test_past_githubs_limit_of_dependencies_the_text_lists_them_all(team, github, later):
-    team.history(levels((20, 100), (20, 120), (20, 150)))
-    github.most_blockers = 1
-    for revision in ("c21", "c41"):
-        file_bug(team, summary_at(team, revision))
-    later()
-    cut(team, "1.0", "c60")
-    later()
-    assert "[bug 1]" in github.descriptions()[3] and "[bug 2]" in github.descriptions()[3]
-    assert [bug["error"] for bug in team.list("bugs/")] == [""] * 3
-
-
-def test_a_loop_in_bugzilla_spares_the_other_dependencies(team, bugzilla, later):
-    team.history(levels((20, 100), (20, 120), (20, 150)))
-    for revision in ("c21", "c41"):
-        file_bug(team, summary_at(team, revision))
-    later()
-    bugzilla.bugs[1]["depends_on"] = [3]
-    cut(team, "1.0", "c60")
-    later()
-    assert bugzilla.dependencies(3) == [2]
 
 
 def test_a_deleted_release_frees_its_name(team):
@@ -288,7 +191,7 @@ def test_a_check_that_starts_during_a_change_does_not_store_the_old_state(team, 
     Release.objects.update(checked=None)
     with ThreadPoolExecutor(1) as pool:
         with project.locked():
-            set_summary_status(project, "ann", [project.summaries.get().id], "wontfix")
+            set_summary_status(project, "sheriff", [project.summaries.get().id], "wontfix")
             check = pool.submit(update_owed)
             wait([check], timeout=0.5)
         check.result()

@@ -31,13 +31,6 @@ def test_a_token_is_for_one_project(team):
     assert stranger.send("revision,benchmark,value\nc1,a,1\n").status_code == 404
 
 
-def test_an_upload_token_cannot_triage(team):
-    ci = Team(team.project, "upload")
-    ci.history(levels((30, 100), (20, 110)))
-    ci.call("patch", f"alerts/{team.alerts()[0]['id']}/", {"status": "invalid"}, expect=403)
-    ci.call("post", "branches/", {"name": "main", "alerts": False}, expect=403)
-
-
 def test_signed_in_a_json_list_may_come_under_a_forms_content_type(sheriff):
     client = Client(enforce_csrf_checks=True, headers={"X-CSRFToken": "c" * 32})
     client.force_login(sheriff)

@@ -7,11 +7,8 @@ from django.test.utils import CaptureQueriesContext
 
 from ingest.formats import limits
 from ingest.models import Branch, Point, Revision, Series, Upload
+from tests.support.files import one_result, perfherder
 from tests.support.team import levels
-
-
-def perfherder(*subtests, **suite):
-    return json.dumps({"framework": {"name": "talos"}, "suites": [{"name": "tp", "subtests": subtests, **suite}]})
 
 
 def test_an_identical_repeat_stores_nothing_and_a_differing_one_is_another_run(team):
@@ -30,7 +27,7 @@ def test_reruns_of_a_commit_are_all_kept(team):
 
 
 def test_a_point_keeps_its_samples_machine_and_job(team):
-    body = perfherder({"name": "load", "value": 2.5, "replicates": [2, 2.5, 4.25]})
+    body = perfherder({"name": "tp", "subtests": [{"name": "load", "value": 2.5, "replicates": [2, 2.5, 4.25]}]})
     team.send(gzip.compress(body.encode()), revision="c1", machine="EPYC", job_url="http://jenkins/job/7")
     [series] = team.list("series/")
     [point] = team.list(f"series/{series['id']}/points/")
@@ -43,13 +40,13 @@ def test_a_point_keeps_its_samples_machine_and_job(team):
     [
         (b"", {}, "empty"),
         (b"\x00\xff\x13 nonsense", {}, "in none of the formats"),
-        (perfherder({"name": "a", "value": 1})[:-9], {}, "JSON"),
-        (perfherder({"name": "a", "value": 1}), {"revision": ""}, "revision"),
-        (perfherder({"name": "a", "value": 1}), {"branch": ""}, "branch"),
-        (perfherder({"name": "a", "value": 1}), {"time": "yesterday"}, "time"),
-        (perfherder({"name": "a", "value": 1}), {"job_url": "javascript:alert(1)"}, "job_url"),
-        (perfherder({"name": "a", "value": 1}), {"revision": "a\0b"}, "revision"),
-        (perfherder({"name": "a", "value": 1}), {"format": "xml"}, "xml"),
+        (one_result(1)[:-9], {}, "JSON"),
+        (one_result(1), {"revision": ""}, "revision"),
+        (one_result(1), {"branch": ""}, "branch"),
+        (one_result(1), {"time": "yesterday"}, "time"),
+        (one_result(1), {"job_url": "javascript:alert(1)"}, "job_url"),
+        (one_result(1), {"revision": "a\0b"}, "revision"),
+        (one_result(1), {"format": "xml"}, "xml"),
     ],
 )
 def test_a_bad_upload_names_its_cause_and_stores_nothing(team, body, parameters, cause):
@@ -141,7 +138,7 @@ def test_the_queries_do_not_grow_with_the_results(team):
 
 
 def test_the_same_file_packed_again_is_a_repeat(team):
-    body = perfherder({"name": "load", "value": 2.5}).encode()
+    body = one_result(2.5).encode()
     bodies = [gzip.compress(body, mtime=1), gzip.compress(body, mtime=2), body]
     assert [team.send(each, revision="c1").status_code for each in bodies] == [201, 200, 200]
 

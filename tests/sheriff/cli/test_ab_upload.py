@@ -1,6 +1,6 @@
 import json
 
-from tests.support.pulls import pairs_csv
+from tests.support.experiments import pairs_csv
 from tests.support.team import levels
 
 

@@ -5,7 +5,8 @@ import pytest
 
 from tests.docs.manual import Block
 from tests.support.commands import invoke
-from tests.support.team import history_csv, levels
+from tests.support.files import history_csv
+from tests.support.team import levels
 
 
 @pytest.fixture

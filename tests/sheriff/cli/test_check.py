@@ -4,12 +4,13 @@ from abtests.pulls.publishing import publish_owed
 from alerts.bugs.setup import choose_tracker
 from tests.sheriff.client.jobs import earlier_run, github
 from tests.support.fakes.github_pulls import FakePulls
+from tests.support.files import one_result
 from tests.support.pulls import push
 from tests.support.team import levels
 
 
 def results(path, value):
-    path.write_text(json.dumps([{"name": "parse", "unit": "ms", "value": value}]))
+    path.write_text(one_result(value))
     return path
 
 

@@ -76,7 +76,7 @@ def test_names_cannot_steer_the_terminal_or_the_page(write, tmp_path):
     assert "<h2>&lt;b&gt;" in (tmp_path / "out.html").read_text()
 
 
-def test_bad_options_name_their_cause(write, tmp_path):
+def test_bad_options_name_their_cause(write):
     path = write({"parse": [1, 2]})
     for arguments, message in [
         (("--threshold", "nan"), "--threshold"),

@@ -1,14 +1,13 @@
-import json
-
 import pytest
 
 from ingest.errors import InputError
 from ingest.formats.results import Alerting
 from tests.ingest.formats.samples import PERFHERDER, by_name, read
+from tests.support.files import perfherder
 
 
 def payload(value, **suite):
-    return json.dumps({"framework": {"name": "f"}, "suites": [{"name": "s", "value": value, "subtests": [], **suite}]})
+    return perfherder({"name": "s", "value": value, "subtests": [], **suite})
 
 
 def test_a_suite_with_a_value_alerts_for_its_subtests():
