@@ -53,9 +53,7 @@ def _merge(series: Series, heir: Series) -> None:
         revision_id=[revision_id for revision_id, *_ in points],
         run_id=[run_ids[run_id] for _, run_id, _, _ in points],
         value=[convert(value) for _, _, value, _ in points],
-        packed_samples=[
-            array("d", map(convert, unpack_samples(each.packed_samples))).tobytes() or None for each in points
-        ],
+        packed_samples=[array("d", map(convert, unpack_samples(packed))).tobytes() or None for *_, packed in points],
     )
     Exclusion.objects.bulk_create(
         Exclusion(series=heir, run_id=run_ids[run_id], reason=reason)
