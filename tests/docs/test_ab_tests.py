@@ -21,6 +21,7 @@ def test_run_analyze_compare_and_upload(block, upload, terminal, web):
     write_folder(terminal.folder, WORKLOAD).rename(terminal.folder / "AB_environments")
     for name, level in (("old", 100), ("new", 150)):
         terminal.write(f"{name}.json", "".join(f"BenchmarkParse-8 10 {level + run} ns/op\n" for run in range(5)))
+    terminal.environment["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"  # Those of this project would slow each run's start.
     ran, analysed, compared = (terminal.run(line, status=1) for line in block.lines)
     assert is_worse("test_wait", ran) and is_worse("test_wait", analysed) and is_worse("BenchmarkParse", compared)
     assert "test_wait" in (terminal.folder / "ab-results/index.html").read_text()
