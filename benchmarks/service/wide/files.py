@@ -25,7 +25,7 @@ def odd_history(shape: Shape, revisions: list[str], chance: np.random.Generator)
 
 def write_excerpt(path: Path, history: Path, shape: Shape) -> Path:
     """The start of a few series, as the branch `excerpt`. A back-test of the whole history would take minutes."""
-    series, pushes = max(1, shape.series // 100), max(60, shape.pushes // 30)
+    series, pushes = max(1, shape.series // 200), max(60, shape.pushes // 50)
     with history.open() as lines:
         header, rows = next(lines), list(islice(lines, pushes * (width := shape.series * shape.branches)))
     kept = (row.replace(",main,", ",excerpt,") for at, row in enumerate(rows) if at % width < series)

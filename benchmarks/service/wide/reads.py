@@ -5,7 +5,7 @@ import re
 from benchmarks.service.wide import surface
 from benchmarks.service.wide.trial import PAGES, PROJECT, Trial
 
-TIMES, SLOW_SECONDS = 3, 0.5
+TIMES, SLOW_SECONDS = 3, 1
 STATUSES = {"GET /p/P/settings/": 302, "GET /p/P/alerts/N/": 302, "GET /api/…": 404}  # The right answer, if not 200.
 
 
@@ -39,7 +39,6 @@ def _queries(trial: Trial) -> dict[str, str]:
 
 
 def _read(trial: Trial, url: str, case: str = "", status: int = 200) -> None:
-    for number in range(TIMES):
-        seconds = trial.request(trial.browser, "GET", url, case, status).elapsed.total_seconds()
-        if number and seconds > SLOW_SECONDS:  # The first time may have imported a library.
+    for _ in range(TIMES):
+        if trial.request(trial.browser, "GET", url, case, status).elapsed.total_seconds() > SLOW_SECONDS:
             break

@@ -8,8 +8,7 @@ from benchmarks.service.wide import surface
 from benchmarks.service.wide.shapes import has_larger_job
 from benchmarks.service.wide.stopwatch import Figure, Figures, Work
 
-GOAL = 50  # Milliseconds, for a request.
-NOISE = 25  # Milliseconds. Most writes are timed once, so a smaller difference says nothing.
+GOAL = 50  # Milliseconds, for a request. Most writes are timed once, so growth below it says nothing.
 
 Sizes = dict[str, tuple[Figures, Figures]]  # By shape.
 Test = Callable[[Work, str, Figure, Figure], bool]  # Of a work, a shape, and its figures at both sizes.
@@ -45,11 +44,9 @@ def print_digest(figures: Sizes, once: Figures) -> bool:
     for name, reason in surface.NOT_TIMED.items():
         row(f"`{name}`", reason)
     _list(figures, f"Requests over {GOAL} ms whose job is small", _is_slow, _times)
-    _list(figures, f"Requests over {GOAL} ms whose job grows with the data", _is_large, _times)
     _list(figures, "Time grew more than 10 times, or 2 times with the same job", _outgrows_its_job, _times)
-    _list(
-        figures, "Queries grew by more than 2", lambda _, __, usual, large: large.queries > usual.queries + 2, _queries
-    )
+    _list(figures, "Queries grew by more than 2", _asks_more, _queries)
+    print(f"\nAlso over {GOAL} ms, with a job that grows, at their slowest: {_large_jobs(figures)}.")
     missing = [name for name in everything if name not in timed and name not in surface.NOT_TIMED]
     stale = [name for name in surface.NOT_TIMED if name in timed or name not in everything]
     print(f"\nMissing: {', '.join(missing) or 'nothing'}." + "".join(f"\nNeeds no excuse: {name}" for name in stale))
@@ -77,13 +74,23 @@ def _is_slow(work: Work, shape: str, usual: Figure, large: Figure) -> bool:
     return _misses_goal(usual, large) and not has_larger_job(str(work), shape)
 
 
-def _is_large(work: Work, shape: str, usual: Figure, large: Figure) -> bool:
-    return _misses_goal(usual, large) and has_larger_job(str(work), shape)
+def _large_jobs(figures: Sizes) -> str:
+    """Each route once."""
+    slowest: dict[str, float] = {}
+    for shape, (_, large) in figures.items():
+        for work, figure in large.items():
+            if _misses_goal(figure) and has_larger_job(str(work), shape):
+                slowest[work.name] = max(figure.milliseconds, slowest.get(work.name, 0))
+    return ", ".join(f"`{name}` {slowest[name]:,.0f}" for name in sorted(slowest, key=slowest.__getitem__)[::-1])
+
+
+def _asks_more(work: Work, shape: str, usual: Figure, large: Figure) -> bool:
+    return large.queries > usual.queries + 2
 
 
 def _outgrows_its_job(work: Work, shape: str, usual: Figure, large: Figure) -> bool:
     allowed = usual.milliseconds * (10 if has_larger_job(str(work), shape) else 2)
-    return large.milliseconds > max(allowed, usual.milliseconds + NOISE)
+    return large.milliseconds > max(allowed, GOAL)
 
 
 def _times(usual: Figure, large: Figure) -> str:

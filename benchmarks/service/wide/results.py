@@ -80,4 +80,3 @@ def odd_series(trial: Trial) -> Stage:
     trial.form("missing/retire/", ids=others)
     trial.form("missing/rename/", "to a new name", old=data.name(1), new="renamed")
     trial.api("POST", "renames/", "joining two histories", old=data.name(2), new=data.name(3))
-    trial.settle()

@@ -26,9 +26,11 @@ LARGER_JOBS = {
     r"/compare/`$|/(missing|suggestions|retire|runs)/`|PATCH /api/P/alerts/`": "short",
     r"(marking|for) the flood|the flood's|/reruns/(new|cost)/": "short",
     r"sheriff (ab|backtest)|replayed|(POST|GET) \S+/experiments/N/|POST \S+/experiments/`": "short long",
+    # They list or move a whole history, or all its alerts.
     r"GET /api/P/(graph|series/N/points)/`": "long",
     r"GET /api/P/(alerts|summaries|releases/N)/`|joining two histories": "long branches",
-    r"/api/P/(series|branches)/`|/settings/branches/|/rename/|/rules/": "branches",
+    # They reach every branch, or a benchmark's twin on each.
+    r"/api/P/(series|branches)/`|/settings/branches/|/rename/|/rules/|flood infra|flood's verdict": "branches",
 }
 
 

@@ -41,7 +41,7 @@ class Stopwatch:
     @property
     def figures(self) -> Figures:
         """Medians, of what was done more than once."""
-        return {work: Figure(*map(statistics.median_low, zip(*all, strict=True))) for work, all in self._taken.items()}
+        return {work: Figure(*map(statistics.median_low, zip(*row, strict=True))) for work, row in self._taken.items()}
 
     @contextmanager
     def timing(self, name: str, case: str = "") -> Iterator[None]:

@@ -22,7 +22,6 @@ def settings(trial: Trial) -> Stage:
     trial.form("rules/delete/", rule=rule + 1)
     trial.form("settings/branches/delete/", name="feature/*")
     trial.api("DELETE", "branches/?name=release/*")
-    trial.settle()
 
 
 @contextmanager
@@ -32,7 +31,6 @@ def graphs(trial: Trial) -> Stage:
     trial.ids["points"] = first
     trial.api("PATCH", f"series/{series}/points/{first}/", excluded="A busy machine")
     trial.form("graph/exclude/", series=series, run=second, excluded="A busy machine")
-    trial.settle()
     note = trial.api("POST", "notes/", revision=trial.revisions[-2], text="A new compiler")["id"]
     trial.form("graph/notes/", revision=trial.revisions[-3], text="A new machine")
     trial.api("POST", "alerts/", series=series, revision=trial.revisions[5])
@@ -71,7 +69,6 @@ def verdicts(trial: Trial) -> Stage:
         trial.request(trial.browser, "GET", f"/p/{PROJECT}/releases/{release}/", "while its check is owed")
     _judge_flood(trial, "infra")
     trial.api("POST", f"actions/{trial.newest('actions/', summary=flood)}/undo/", "of the flood's verdict")
-    trial.settle()
     everything = {"matching": "?state=all", "drawn": datetime.now(UTC).isoformat()}
     trial.form("summaries/", "acknowledging all", ids=[flood], status="acknowledged", **everything)
 

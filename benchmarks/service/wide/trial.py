@@ -44,10 +44,13 @@ class Trial(Stopwatch):
 
     def api(self, method: str, path: str, case: str = "", /, **body: Any) -> Any:
         response = self.request(self.client, method, path, case, json=body or None)
+        self.settle()  # Or the next write would wait for the analysis that this one caused.
         return response.content and response.json()
 
     def form(self, path: str, case: str = "", status: int = 303, /, **fields: Any) -> httpx.Response:
-        return self.submit(self.browser, PAGES + path, case, status, **fields)
+        response = self.submit(self.browser, PAGES + path, case, status, **fields)
+        self.settle()
+        return response
 
     def look(self, path: str, **query: Any) -> Any:
         """Not timed. Of a list, it gives the rows."""
