@@ -1,4 +1,7 @@
-"""The service's own settings, with a header on each answer that says how many queries it took."""
+"""The service's own settings, with a header on each answer that says how many queries it took.
+
+PostgreSQL's COPY passes the count by, so SQLite's counts are the fuller ones.
+"""
 
 from collections.abc import Callable
 from typing import Any
