@@ -117,6 +117,8 @@ def _flag(values: Floats, age: Ints, crowded: Flags, past: list[Floats], thresho
     moves = values - short, (values - long) * (age >= SHORT), long - older, older - oldest
     # Picks a run now and then by its neighbours alone, as every nth would depend on where the history begins.
     sampled = jumps >= _highest(jumps, 24)
+    # That alone leaves a gap now and then, in which a drift's end would go unseen.
+    stopgap = (jumps >= _highest(jumps, 12)) & ~_lately(sampled, age, 32)
     flags, moving = np.zeros(len(values), bool), np.zeros(len(values), bool)
     for sudden, lasting, recent, earlier in (moves, tuple(-move for move in moves)):
         out = _count(sudden > sudden_bar, 3) == 3
@@ -128,6 +130,7 @@ def _flag(values: Floats, age: Ints, crowded: Flags, past: list[Floats], thresho
         flags |= away & ~_lately(stepping, age)
         flags |= crept & ~_lately(crept, age) & ~_lately(stepping, age, LAG) & ~away
         flags |= sampled & (drifting | (away & ~_lately(out | ~away, age)))
+        flags |= stopgap & drifting & crept
         moving |= stepping
     strange = _strange(values, jumps, threshold, spread) & (age >= 40)
     flags |= strange & ~moving & ~_lately(moving | strange, age)

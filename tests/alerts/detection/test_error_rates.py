@@ -163,3 +163,9 @@ def test_a_series_reveals_the_regression_that_its_profile_promises():
 def test_a_short_series_promises_nothing():
     profiles = [each.profile for each in detect([history([]), history([5]), history([5, 6, 5])])]
     assert [(profile.shape, profile.sensitivity) for profile in profiles] == [("short", None)] * 3
+
+
+def test_a_clean_drift_is_followed_to_its_end():
+    drift = 1.001 ** np.clip(np.arange(150) - 29, 0, 100)
+    found = detect([history(np.random.default_rng(seed).normal(100, 0.2, 150) * drift) for seed in range(600)])
+    assert sum(abs(each.changes[-1].end - 129) > 10 for each in found) <= 1
