@@ -3,24 +3,28 @@
 The queries are kept small and separate: given them as one, PostgreSQL may read the whole table of points.
 """
 
-from django.db.models import OuterRef, Q, QuerySet, Subquery
+from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 
 from ingest.models import Branch, Exclusion, Point, Position, Series
 from ingest.pending import owe_analysis
 
 
-def owe_heirs(branch: Branch, from_index: int, keys: list[int] | None = None) -> None:
-    """A branch that forked at a changed commit or after it has inherited a changed baseline, for these keys or all."""
+def owe_heirs(branch: Branch, from_index: int, series_ids: set[int] | None = None) -> None:
+    """A branch that forked at a changed commit or after it has inherited a change of these series, or of all."""
     heirs = set(branch.downstream.filter(alerts=True).values_list("id", flat=True)) - {branch.upstream_id}
     if heirs and (forked := _forked_since(branch, from_index, Position.objects.filter(branch__any=heirs))):
         series = Series.objects.filter(branch__any=forked)
-        inheriting = _inheriting_at(branch, from_index, series if keys is None else series.filter(key__any=keys))
-        owe_analysis(Series.objects.filter(id__any=inheriting))
+        if series_ids is not None:
+            keys = Series.objects.filter(id__any=series_ids).values_list("key", flat=True)
+            series = series.filter(key__any=list(keys))
+        owe_analysis(Series.objects.filter(id__any=_inheriting_at(branch, from_index, series)))
 
 
 def _forked_since(upstream: Branch, index: int, of_heirs: QuerySet[Position]) -> set[int]:
-    # A fork that a force push has dropped has no index, but its arrival is about the one that it had.
-    changed = upstream.positions.filter(Q(index__gte=index) | Q(index=None, arrival__gte=index))
+    # A fork that a force push has dropped has no index. Its ancestors tell where it was, or else its arrival does.
+    parents_of_dropped = upstream.positions.filter(index=None).values("revision__first_parent")
+    descends = Exists(upstream.positions.filter(index__gte=index, revision__name__in=parents_of_dropped))
+    changed = upstream.positions.filter(Q(index__gte=index) | Q(Q(arrival__gte=index) | descends, index=None))
     sharing = of_heirs.filter(revision__in=changed.values("revision")).values_list("branch_id", flat=True).distinct()
     parents = dict(of_heirs.filter(index=0).values_list("branch_id", "revision__first_parent"))
     forks = set(changed.filter(revision__name__any=parents.values()).values_list("revision__name", flat=True))

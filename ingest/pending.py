@@ -19,14 +19,18 @@ THE_END = 2**31 - 1
 
 
 def owe_analysis(series: QuerySet[Series], from_index: int = 0, to_index: int = THE_END) -> None:
-    """Notes that these series changed at two positions or between them. Call it inside the project's lock."""
-    select, params = series.filter(branch__alerts=True).values_list("id", "branch_id").query.sql_with_params()
-    table = PendingAnalysis._meta.db_table
+    """Notes that these series changed at two positions or between them. Call it inside the project's lock.
+
+    A branch whose alerts are off is left out, unless it has a baseline to pass on to one whose alerts are on.
+    """
+    select, params = series.values_list("id", "branch_id").query.sql_with_params()
+    table, branches = PendingAnalysis._meta.db_table, Branch._meta.db_table
     with connection.cursor() as cursor:
         cursor.execute(
             f"""
             INSERT INTO {table} (series_id, branch_id, version, from_index, to_index, since)
-            SELECT changed.*, 1, %s, %s, %s FROM ({select}) changed WHERE true
+            SELECT changed.*, 1, %s, %s, %s FROM ({select}) changed JOIN {branches} own ON own.id = changed.branch_id
+            WHERE own.alerts OR EXISTS (SELECT 1 FROM {branches} heir WHERE heir.upstream_id = own.id AND heir.alerts)
             ON CONFLICT (series_id) DO UPDATE SET
                 version = {table}.version + 1,
                 from_index = CASE WHEN {table}.from_index < excluded.from_index

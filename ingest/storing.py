@@ -38,8 +38,11 @@ class BranchWriter:
             abandon(self.branch, names)
         places = [placed[run.revision] if run.branch == branch_name else (0, None) for run in table.runs]
         self.revision_ids = np.array([place[0] for place in places], np.int64)
-        indexes = [place[1] for place in places if place[1] is not None]
-        self.changed = (min(indexes), max(indexes)) if indexes else None
+        indexes = [placed[run.revision].index_on_branch for run in table.runs if run.branch == branch_name]
+        # A dropped commit may live on in a branch downstream, and between an import's writes the commits can move.
+        known = [index for index in indexes if index is not None]
+        is_pinned_down = known and known == indexes and not imported
+        self.changed = (min(known), max(known)) if is_pinned_down else (0, THE_END)
         if not imported:
             self.warnings += self._off_branch_warnings(placed)
         self.run_ids: dict[tuple[int, str, int], int] = {}
@@ -90,10 +93,7 @@ class BranchWriter:
             packed_samples=[samples.get(row) for row in rows[new].tolist()] if samples else None,
         )
         self._exclude(rows[new], series_ids[new], run_ids)
-        if self.changed:
-            series = Series.objects.filter(id__any=np.unique(series_ids[new]).tolist())
-            # Between an import's writes, an upload can move the commits.
-            owe_analysis(series, *((0, THE_END) if self.imported else self.changed))
+        owe_analysis(Series.objects.filter(id__any=np.unique(series_ids[new]).tolist()), *self.changed)
         return len(new)
 
     def _converted(

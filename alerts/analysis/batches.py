@@ -55,21 +55,27 @@ def _analyse_around_failures(claim: Claim) -> None:
             return
         logger.exception("The analysis of series %s failed", ids[0])
         with claim.branch.project.locked():
-            for series_id in pending.settle(claim):
+            for series_id in _settle(claim):
                 store_failure(series_id, error, timezone.now() + timedelta(hours=PAUSE_HOURS) if ends_workers else None)
 
 
 def analyse(claim: Claim) -> None:
     branch = claim.branch
     lineage = load_lineage(branch)
-    stretches = detect_changed(lineage, claim.changed)
+    stretches = detect_changed(lineage, claim.changed) if branch.alerts else []
     findings = {stretch.series.id: describe_changes(lineage, stretch) for stretch in stretches}
     explain(branch, [finding for found in findings.values() for finding in found])
     with branch.project.locked():
-        still_ours = pending.settle(claim)
+        still_ours = _settle(claim)
         stretches = [stretch for stretch in stretches if stretch.series.id in still_ours]
         reconcile(lineage, stretches, findings)
         store_profiles(lineage, [stretch for stretch in stretches if stretch.has_end])
         if branch.upstream_id:  # Its results can clear a release of a regression, though no summary changes.
             branch.releases.exclude(checked=None).update(checked=None)
-        owe_heirs(branch, min(claim.changed.values())[0], [stretch.series.key for stretch in stretches])
+
+
+def _settle(claim: Claim) -> set[int]:
+    """The branches downstream inherit the points, whether or not they could be analysed here."""
+    still_ours = pending.settle(claim)
+    owe_heirs(claim.branch, min(claim.changed.values())[0], still_ours)
+    return still_ours

@@ -1,7 +1,11 @@
 """A release branch's baseline, while its upstream's past changes."""
 
-import pytest
+from datetime import timedelta
 
+import pytest
+from django.utils import timezone
+
+from alerts.models import SeriesProfile
 from tests.support.team import hour, levels
 
 RELEASE = "release/1"
@@ -15,6 +19,13 @@ def release_follows_main(team):
 def ranges(team):
     alerts = team.alerts(branch=RELEASE)
     return sorted((alert["previous_revision"], alert["revision"], round(alert["percent"])) for alert in alerts)
+
+
+def late_baseline(team, last=29):
+    assert ranges(team) == []
+    for number, value in enumerate(levels((20, 100)), last - 19):
+        team.upload(value, f"c{number}")
+    return ranges(team)
 
 
 def force_push(team, onto):
@@ -50,10 +61,7 @@ def test_late_results_before_a_dropped_fork_reach_the_branch(team):
     team.history([None] * 29 + [100])
     team.history(levels((6, 120)), prefix="r", parent="c30", branch=RELEASE)
     force_push(team, "c29")
-    assert ranges(team) == []
-    for number, value in enumerate(levels((20, 100)), 10):
-        team.upload(value, f"c{number}")
-    assert ranges(team) == [("c30", "r1", 20)]
+    assert late_baseline(team) == [("c30", "r1", 20)]
 
 
 @pytest.mark.parametrize("is_listed", [False, True])
@@ -85,3 +93,31 @@ def test_a_late_result_that_adds_an_old_commit_moves_no_range_and_adds_a_suspect
     assert ranges(team) == [("c26", "r41", 20)]
     suspects = team.list(f"summaries/{team.summaries()[0]['id']}/commits/")
     assert [each["revision"] for each in suspects] == ["r41", "c30", "c29", "c28", "c27"]
+
+
+def test_late_results_on_dropped_commits_reach_the_branch_that_still_has_them(team):
+    team.history([None] * 29 + [100])
+    team.history(levels((6, 120)), prefix="r", parent="c30", branch=RELEASE)
+    force_push(team, "c5")
+    assert late_baseline(team) == [("c30", "r1", 20)]
+
+
+def test_late_results_reach_past_a_dropped_fork_that_arrived_before_its_ancestors(team):
+    team.history([100], first=30)
+    team.history([None] * 28 + [100])
+    team.history(levels((6, 120)), prefix="r", parent="c30", branch=RELEASE)
+    force_push(team, "c29")
+    assert late_baseline(team, 28) == [("c30", "r1", 20)]
+
+
+@pytest.mark.parametrize("hindrance", ["alerts off", "paused"])
+def test_an_upstream_that_is_not_analysed_still_passes_its_results_on(team, hindrance):
+    team.history([None] * 29 + [100])
+    team.history(levels((6, 120)), prefix="r", parent="c30", branch=RELEASE)
+    if hindrance == "paused":
+        SeriesProfile.objects.filter(series__branch__name="main").update(paused_until=timezone.now() + timedelta(1))
+    else:
+        team.call("post", "branches/", {"name": "main", "alerts": False})
+    assert late_baseline(team) == [("c30", "r1", 20)]
+    team.history(levels((10, 150)), first=31)
+    assert team.alerts(branch="main") == []
