@@ -49,6 +49,11 @@ def load_points(
     heirs = {each.key: each for each in series if with_upstream and starts[each.id] < lineage.shared}
     if not heirs or not lineage.branch.upstream_id:
         return own
+    # A series inherits only before its very first point, which may lie before the start.
+    gaps = [id for id in own if lineage.inherited < starts[id] < lineage.shared and starts[id] not in own[id].ranks[:1]]
+    if gaps:
+        before = _load(lineage, {id: range(lineage.inherited, starts[id]) for id in gaps}, with_excluded)
+        heirs = {key: heir for key, heir in heirs.items() if not before.get(heir.id)}
     twins = list(Series.objects.filter(branch_id=lineage.branch.upstream_id, key__any=heirs))
     shared = {key: range(starts[heir.id], min(stops[heir.id], lineage.shared)) for key, heir in heirs.items()}
     earlier = _load(lineage, {twin.id: shared[twin.key] for twin in twins}, with_excluded)

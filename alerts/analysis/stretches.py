@@ -1,13 +1,15 @@
 """Runs the detector on as little of each changed series as gives the whole history's answer."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
+from django.db.models import Q
 from django.utils import timezone
 
 from alerts.detection import Change, Detection, History, Settings, detect, reach
-from alerts.models import SeriesProfile
+from alerts.models import Alert, SeriesProfile, Standing
 from alerts.rules import load_rules, settings_for
 from ingest.arrays import Ints
 from ingest.histories import Points, load_points, machine_numbers
@@ -84,7 +86,8 @@ def detect_changed(lineage: Lineage, changed: Mapping[int, tuple[int, int]]) -> 
     ranks = {id: (changed[id][0] + lineage.inherited, changed[id][1] + lineage.inherited) for id in settings}
     parts = [part for part in load(_windows(lineage, ranks, reaches)) if _set_trust(part, *ranks[part.series.id])]
     _detect(parts, detector)
-    parts = [part for part in parts if not _may_cut_a_drift(part)]
+    drifts = _stored_drifts(lineage, parts)
+    parts = [part for part in parts if not _may_cut_a_drift(part, drifts[part.series.id])]
     wholes = load(dict.fromkeys(settings.keys() - {part.series.id for part in parts}, range(length)))
     _detect(wholes, detector)
     return parts + wholes
@@ -129,13 +132,28 @@ def _set_trust(part: Stretch, first_changed: int, last_changed: int) -> bool:
     return True
 
 
-def _may_cut_a_drift(part: Stretch) -> bool:
-    assert part.reach is not None
-    ranks = part.points.ranks
-    if any(change.kind == "drift" and ranks[change.end] > part.trusted_to for change in part.detection.changes):
-        return True
-    drifts = (change for change in part.changes if change.kind == "drift")
-    return not part.has_start and any(part.push_number(ranks[drift.start]) < part.reach for drift in drifts)
+def _stored_drifts(lineage: Lineage, parts: list[Stretch]) -> dict[int, list[tuple[int, int]]]:
+    """By series, the first and last rank of each. A part that holds only a piece of one may not see it at all."""
+    drifts = defaultdict(list)
+    if parts:
+        alerts = Alert.objects.filter(series__any=[part.series.id for part in parts], standing=Standing.DETECTED)
+        alerts = alerts.filter(Q(kind="drift") | Q(pinned=True))  # Pinning one makes it a step.
+        for series_id, start, end in alerts.values_list("series_id", "found_start_id", "found_end_id"):
+            drifts[series_id].append((lineage.rank(start), lineage.rank(end)))
+    return drifts
+
+
+def _may_cut_a_drift(part: Stretch, stored: list[tuple[int, int]]) -> bool:
+    points = part.points
+    found = [
+        (points.ranks[change.start], points.ranks[change.end])
+        for change in part.detection.changes
+        if change.kind == "drift" and change.end >= points.inherited
+    ]
+    return any(
+        start < part.trusted_from <= end or (start <= part.pushes[-1] and end > part.trusted_to)
+        for start, end in stored + found
+    )
 
 
 def _detect(stretches: list[Stretch], detector: str) -> None:

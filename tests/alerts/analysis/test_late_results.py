@@ -72,3 +72,18 @@ def test_a_new_branch_loads_only_the_end_of_what_it_inherits(team, sizes):
     sizes.clear()
     team.history(levels((10, 110)), first=1501, prefix="r", parent="c1500", branch="release/1")
     assert [alert["revision"] for alert in team.alerts()] == ["r1501"] and sum(sizes) < NEIGHBOURHOOD / 2
+
+
+def test_a_branch_inherits_nothing_in_a_gap_between_its_own_results(team):
+    team.call("post", "branches/", {"name": "staging", "upstream": "main"})
+    team.history(levels((2000, 100)))
+    team.history([*levels((100, 110)), *[None] * 900, *levels((1000, 110))], branch="staging")
+    team.upload(110, "c1001", branch="staging")
+    assert team.alerts() == []
+
+
+def test_a_faint_drift_is_not_withdrawn_by_a_window_that_holds_too_little_of_it(team):
+    values = (np.interp(range(1800), [300, 490], [100, 105]) * levels((1800, 1), jitter=0.01, seed=3)).tolist()
+    team.history(without(values, 688, 689))
+    team.history(values[688:689], first=689)
+    assert stored("parse", withdrawn=False) == whole_history_s(values) == [(299, 493, "drift")]
