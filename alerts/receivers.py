@@ -15,7 +15,7 @@ from alerts.releases.meta_bugs import review
 from alerts.signals import summaries_changed
 from alerts.summaries import refresh
 from ingest.formats import units
-from ingest.models import Branch, Project, Series
+from ingest.models import Branch, Position, Project, Series
 from ingest.signals import analysis_owed, commits_described, series_merging
 
 
@@ -25,11 +25,12 @@ def wake_analysis(**_: Any) -> None:
 
 
 @receiver(commits_described)
-def look_for_originals(branch: Branch, from_index: int, **_: Any) -> None:
+def look_for_originals(branches: list[Branch], from_index: int, **_: Any) -> None:
     """A message or a merge that is learnt after the results can show where a regression came from."""
-    later = branch.positions.filter(index__gte=from_index).values("revision")
-    alerts = Alert.objects.live().filter(summary__branch=branch, is_regression=True, revision__in=later)
-    refresh(branch.project, link_downstream(branch.project, alerts.only("series", "is_regression")))
+    project, ids = branches[0].project, [branch.id for branch in branches]
+    later = Position.objects.filter(branch__any=ids, index__gte=from_index).values("revision")
+    alerts = Alert.objects.live().filter(summary__branch__any=ids, is_regression=True, revision__in=later)
+    refresh(project, link_downstream(project, alerts.only("series", "is_regression")))
 
 
 @receiver(series_merging)

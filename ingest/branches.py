@@ -10,6 +10,7 @@ from ingest.errors import InputError
 from ingest.models import Branch, BranchPattern, Project, Series
 from ingest.pending import owe_analysis
 from ingest.positions import name_head
+from ingest.signals import commits_described
 
 TRUNKS = ("main", "master")
 RELEASE_PRIORITY = 10
@@ -88,7 +89,7 @@ def configure(project: Project, name: str, head: str | None = None, **wishes: An
                 setattr(branch, field, value)
             branch.save()
             if _analysis_settings(branch) != before:
-                owe_analysis(branch.series.all())
+                _start_afresh([branch])
         return branch
 
 
@@ -120,8 +121,14 @@ def _reapply_patterns(project: Project) -> None:
         branch.alerts, branch.priority, branch.upstream = branch.name in TRUNKS, 0, None
         _apply_patterns(branch, patterns)
     bulk.update(branches, ["alerts", "priority", "upstream"])
-    changed = [branch.id for branch in branches if _analysis_settings(branch) != before[branch.id]]
-    owe_analysis(Series.objects.filter(branch__any=changed))
+    _start_afresh([branch for branch in branches if _analysis_settings(branch) != before[branch.id]])
+
+
+def _start_afresh(branches: list[Branch]) -> None:
+    """Their settings bear on their baselines, and on where their commits are taken to have come from."""
+    owe_analysis(Series.objects.filter(branch__any=[branch.id for branch in branches]))
+    if branches:
+        commits_described.send(Branch, branches=branches, from_index=0)
 
 
 def _apply_patterns(branch: Branch, patterns: list[BranchPattern]) -> None:

@@ -52,6 +52,7 @@ def record_commits(branch: Branch, commits: Iterable[Commit], overwrite: bool = 
         indexes.update(branch.positions.filter(revision__any=known_ids).values_list("revision_id", "index"))
     revisions |= new
     unsettled = {revision.id for revision in revisions.values() if revision.id not in indexes}.union(reordered)
+    old_length = branch.length
     indexes = place(branch, [revisions[name] for name in described], indexes)
     first_unsettled = min(
         (index for id, index in indexes.items() if id in unsettled and index is not None), default=None
@@ -64,7 +65,9 @@ def record_commits(branch: Branch, commits: Iterable[Commit], overwrite: bool = 
         starts = [id for id in known_ids if id in unsettled]
         _owe_heirs_from(branch, starts + [each.id for each in children if revisions[each.first_parent].id in unsettled])
     if overwrite and (placed := [index for index in indexes.values() if index is not None]):
-        commits_described.send(Revision, branch=branch, from_index=min(placed))
+        commits_described.send(Revision, branches=[branch], from_index=min(placed))
+    elif first_unsettled is not None and first_unsettled < old_length:  # It may lie in an alert's range.
+        commits_described.send(Revision, branches=[branch], from_index=first_unsettled)
     return {name: Placed(revision.id, indexes[revision.id]) for name, revision in revisions.items()}
 
 

@@ -4,6 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Collection
 from itertools import chain
 
+from django.db.models import Q
+
 from alerts.analysis.routes import Routes
 from alerts.detection.model import DEFAULT_PERCENT
 from alerts.log import log_by_machine
@@ -19,17 +21,17 @@ Twins = dict[int, list[Alert]]  # The regressions of one benchmark, by branch.
 
 
 def link_downstream(project: Project, changed: Collection[Alert]) -> set[int]:
-    """Links the regressions among these alerts, and those that they led to on other branches.
+    """Links these alerts, and those that they led to on other branches.
 
     Returns the summaries affected.
     """
-    ids = {alert.id for alert in changed if alert.is_regression}
+    ids = {alert.id for alert in changed}
     if not ids or len((routes := Routes(project)).branches) < 2:
         return set()
     places = Series.objects.filter(id__any={alert.series_id for alert in changed}, branch__any=routes.branches)
     pairs = list(places.values_list("key", "branch_id"))
     keys, loaded = {key for key, _ in pairs}, routes.kin_of({branch_id for _, branch_id in pairs})
-    groups = _load_twins(keys, loaded, routes)
+    groups = _load_twins(keys, loaded, ids, routes)
     followers = [
         alert
         for group in groups
@@ -40,7 +42,7 @@ def link_downstream(project: Project, changed: Collection[Alert]) -> set[int]:
     ]
     ids |= {alert.id for alert in followers}
     if further := routes.kin_of({alert.series.branch_id for alert in followers}) - loaded:
-        groups = _load_twins(keys, loaded | further, routes)
+        groups = _load_twins(keys, loaded | further, ids, routes)
     edited, affected = [], set()
     for group in groups:
         for alert in (each for each in chain(*group.values()) if each.id in ids):
@@ -59,10 +61,11 @@ def link_downstream(project: Project, changed: Collection[Alert]) -> set[int]:
     return set(filter(None, affected))
 
 
-def _load_twins(keys: set[int], branch_ids: set[int], routes: Routes) -> list[Twins]:
+def _load_twins(keys: set[int], branch_ids: set[int], changed: set[int], routes: Routes) -> list[Twins]:
+    """With the changed improvements, which a rule may have made out of linked regressions."""
     alerts = Alert.objects.filter(series__branch__any=branch_ids, series__key__any=keys).without_display()
     groups: dict[int, Twins] = defaultdict(lambda: defaultdict(list))
-    for alert in alerts.filter(is_regression=True).select_related("series").order_by("id"):
+    for alert in alerts.filter(Q(is_regression=True) | Q(id__any=changed)).select_related("series").order_by("id"):
         groups[alert.series.key][alert.series.branch_id].append(alert)
     shared = [group for group in groups.values() if len(group) > 1]
     routes.load_commits(alert for group in shared for some in group.values() for alert in some)

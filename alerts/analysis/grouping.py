@@ -8,7 +8,7 @@ from typing import NamedTuple
 from django.db.models import Count, Q
 
 from alerts.log import log_by_machine
-from alerts.models import Alert, Cause, Summary
+from alerts.models import Alert, AlertStatus, Cause, Summary
 from ingest import bulk
 from ingest.histories import LAST_ID
 from ingest.lineage import NO_COMMITS, OFF_BRANCH, Lineage
@@ -160,7 +160,11 @@ def _save(lineage: Lineage, groups: list[Group]) -> None:
         for alert in group.newcomers:
             alert.project_id, alert.summary_id = lineage.branch.project_id, group.summary_id
     bulk.save_new([alert for group in groups for alert in group.newcomers])
-    bulk.update([Alert(id=id, summary_id=group.summary_id) for group in groups for id in group.adopted], ["summary"])
+    for group in groups:
+        if group.adopted:
+            Alert.objects.filter(id__any=group.adopted).update(summary_id=group.summary_id)
+            copies = Alert.objects.filter(original__any=group.adopted, status=AlertStatus.DOWNSTREAM, decided=False)
+            copies.filter(project=lineage.branch.project_id).update(related_summary_id=group.summary_id)
 
 
 def _log_ranges(lineage: Lineage, summaries: list[Summary]) -> None:

@@ -66,7 +66,8 @@ class Routes:
 
     def led_to(self, original: Alert, alert: Alert) -> bool:
         source, target = self.branches[original.series.branch_id], self.branches[alert.series.branch_id]
-        if "drift" in (original.kind, alert.kind) or alert.withdrawn or source.id not in self.kin(target.id):
+        are_regressing_steps = all(each.is_regression and each.kind == "step" for each in (original, alert))
+        if not are_regressing_steps or alert.withdrawn or source.id not in self.kin(target.id):
             return False
         # Where both branches hold the same commit, the upstream's alert is the original, or else the older one.
         is_senior = target.upstream_id == source.id or (source.upstream_id != target.id and original.id < alert.id)
