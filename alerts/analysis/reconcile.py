@@ -14,7 +14,7 @@ from alerts.models import Alert, AlertStatus, Standing
 from alerts.releases.ancestry import load_ancestry
 from ingest import bulk
 from ingest.display import counted
-from ingest.lineage import OFF_BRANCH, Lineage
+from ingest.lineage import OFF_BRANCH, Lineage, load_lineage
 
 GROUPING_FIELDS = {"previous_revision_id", "revision_id", "kind", "cause", "withdrawn", "standing"}
 
@@ -38,7 +38,8 @@ def reconcile(lineage: Lineage, stretches: Sequence[Stretch], findings: Mapping[
     moved = [alert for alert in stored if not GROUPING_FIELDS.isdisjoint(edited.get(alert.id, ()))]
     bulk.update([alert for alert in stored if alert.id in edited], set().union(*edited.values()))
     backlog, stirred = Backlog(lineage.branch), {alert.summary_id for alert in moved}
-    regrouped = stirred | regroup(lineage, new, backlog.to_sort_out(stirred))
+    unsorted = backlog.to_sort_out(stirred)
+    regrouped = stirred | (regroup(_with_new_commits(lineage), new, unsorted) if new or unsorted else set())
     changed = [*new, *(alert for alert in stored if alert.id in edited)]
     affected = regrouped | {alert.summary_id for alert in changed}
     reassigned = (alert for alert in changed if alert.status == AlertStatus.REASSIGNED)
@@ -47,6 +48,12 @@ def reconcile(lineage: Lineage, stretches: Sequence[Stretch], findings: Mapping[
     affected |= retie(lineage.branch.project, {alert.series_id for alert in changed}, only_changed)
     _log_departures(lineage, [alert for alert in moved if "standing" in edited[alert.id]])
     backlog.refresh(affected, moved=regrouped)
+
+
+def _with_new_commits(lineage: Lineage) -> Lineage:
+    """Another worker may have made summaries of commits that came while this batch was being detected."""
+    current = load_lineage(lineage.branch)
+    return lineage if OFF_BRANCH in current.ranks(lineage.revision_ids) else current
 
 
 def _load_open_to_change(lineage: Lineage, stretches: Sequence[Stretch]) -> list[Alert]:

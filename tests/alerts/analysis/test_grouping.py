@@ -1,3 +1,4 @@
+from alerts.analysis.causes import explain
 from tests.support.team import levels
 
 
@@ -72,3 +73,14 @@ def test_when_most_of_a_job_moves_it_may_be_the_machine(team):
     suspect = {summary["revision"]: summary["suspect_job"] for summary in team.summaries()}
     assert "7 of the 8 series of the job disk" in suspect.pop("c31")
     assert suspect == {"c41": "", "c51": ""}
+
+
+def test_a_slow_worker_joins_a_summary_that_ends_at_a_commit_newer_than_its_batch(team, monkeypatch):
+    def overtaken(branch, findings):
+        monkeypatch.undo()
+        explain(branch, findings)
+        team.history({"rare": [*levels((30, 100)), *[None] * 25, *levels((10, 110))]})
+
+    monkeypatch.setattr("alerts.analysis.batches.explain", overtaken)
+    team.history(levels((40, 100), (10, 110)))
+    assert [(summary["revision"], summary["regressions"]) for summary in team.summaries()] == [("c41", 2)]
