@@ -6,6 +6,7 @@ import django_filters as filters
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from alerts.models import Alert, Summary, SummaryStatus
+from ingest.api.fields import NameFilter
 from ingest.models import Position, Project
 
 ALL, WITHDRAWN = "all", "withdrawn"
@@ -15,13 +16,13 @@ STATES = [*SummaryStatus.choices, (WITHDRAWN, "Withdrawn"), (ALL, "All states")]
 class SummaryFilter(filters.FilterSet):
     state = filters.ChoiceFilter(choices=STATES, method="later", help_text="Untriaged unless given.")
     improvements = filters.BooleanFilter(method="later", help_text="Include summaries without a regression.")
-    branch = filters.CharFilter("branch__name")
-    platform = filters.CharFilter(method="later")
-    test = filters.CharFilter(method="later", help_text="Part of a benchmark's name.")
+    branch = NameFilter("branch__name")
+    platform = NameFilter(method="later")
+    test = NameFilter(method="later", help_text="Part of a benchmark's name.")
     assignee = filters.CharFilter(method="by_assignee", help_text="A user name, or - for nobody.")
     starred = filters.BooleanFilter()
     recovered = filters.BooleanFilter()
-    q = filters.CharFilter(method="search", help_text="In names, suspect commits, tags and notes; or #id.")
+    q = NameFilter(method="search", help_text="In names, suspect commits, tags and notes; or #id.")
 
     def later(self, summaries: QuerySet[Summary], name: str, value: Any) -> QuerySet[Summary]:
         """These filters depend on each other, so `filter_queryset` applies them."""

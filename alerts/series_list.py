@@ -9,7 +9,7 @@ from django.db.models import Q, QuerySet
 from alerts.detection import Threshold
 from alerts.models import Rule, SeriesProfile
 from alerts.rules import covered_series, load_rules, settings_for
-from ingest.api.fields import IdFilter
+from ingest.api.fields import IdFilter, NameFilter
 from ingest.models import Project, Series
 
 KINDS = [
@@ -21,10 +21,10 @@ KINDS = [
 
 
 class SeriesFilter(filters.FilterSet):
-    branch = filters.CharFilter("branch__name")
-    name = filters.CharFilter(strip=False)
-    platform = filters.CharFilter()
-    q = filters.CharFilter(method="search", help_text="Words that are all in its name, metric, platform or options.")
+    branch = NameFilter("branch__name")
+    name = NameFilter(strip=False)
+    platform = NameFilter()
+    q = NameFilter(method="search", help_text="Words that are all in its name, metric, platform or options.")
 
     only = filters.ChoiceFilter(choices=KINDS, method="of_kind")
     rule = IdFilter("rule", method="covered")

@@ -153,7 +153,7 @@ class EvidenceFilter(filters.FilterSet):
     alert = fields.IdFilter("alert_id")
     summary = fields.IdFilter("alert__summary_id")
     series = fields.IdFilter("series_id")
-    revision = filters.CharFilter()
+    revision = fields.NameFilter()
     is_current = filters.BooleanFilter()
 
 

@@ -113,8 +113,8 @@ class RecordedPlan(serializers.ModelSerializer):
 
 
 class PlanFilter(django_filters.FilterSet):
-    branch = django_filters.CharFilter("branch__name")
-    revision = django_filters.CharFilter("revision__name")
+    branch = fields.NameFilter("branch__name")
+    revision = fields.NameFilter("revision__name")
     shadow = django_filters.CharFilter()
     version = django_filters.CharFilter()
 

@@ -52,9 +52,9 @@ class AlertBody(QuickBody, serializers.ModelSerializer):
 
 
 class AlertFilter(filters.FilterSet):
-    branch = filters.CharFilter("series__branch__name")
+    branch = fields.NameFilter("series__branch__name")
     status = filters.ChoiceFilter(choices=AlertStatus.choices)
-    name = filters.CharFilter("series__name", strip=False)
+    name = fields.NameFilter("series__name", strip=False)
     summary = fields.IdFilter("summary_id")
     series = fields.IdFilter("series_id")
     is_regression = filters.BooleanFilter()

@@ -29,7 +29,7 @@ class CommitNoteBody(serializers.ModelSerializer):
 
 
 class NoteFilter(filters.FilterSet):
-    revision = filters.CharFilter("revision__name")
+    revision = fields.NameFilter("revision__name")
 
 
 class Notes(mixins.ListModelMixin, ProjectView):

@@ -1,4 +1,5 @@
 from typing import Any
+from unicodedata import normalize
 
 from django.core.paginator import Paginator
 from django.db.models import Prefetch, Q
@@ -43,7 +44,7 @@ def panel(request: ProjectRequest, id: int) -> HttpResponse:
 def _details(request: ProjectRequest, summary: Summary, most_alerts: int, most_suspects: int | None) -> dict[str, Any]:
     alerts = summary.alerts.filter(DIRECTIONS.get(request.GET.get("show", ""), Q()), withdrawn=summary.withdrawn)
     if test := request.GET.get("test", "").replace("\0", ""):
-        alerts = alerts.filter(series__name__icontains=test)
+        alerts = alerts.filter(series__name__icontains=normalize("NFC", test))
     # A flood is sorted by its ids alone, and only the page's alerts are loaded.
     page: Any = Paginator(alerts.most_telling_first().values("id"), most_alerts).get_page(request.GET.get("page"))
     shown = Alert.objects.filter(id__in=page.object_list).most_telling_first().select_related("series")

@@ -80,6 +80,17 @@ class Time(serializers.DateTimeField):
         return time
 
 
+class _NameInput(forms.CharField):
+    def to_python(self, value: Any) -> str:
+        return normalize("NFC", super().to_python(value) or "")
+
+
+class NameFilter(django_filters.CharFilter):
+    """Composed, as the stored names are."""
+
+    field_class = _NameInput
+
+
 class IdFilter(django_filters.NumberFilter):
     field_class = forms.IntegerField
 

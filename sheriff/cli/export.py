@@ -1,5 +1,6 @@
 import io
 import sys
+from unicodedata import normalize
 
 import click
 
@@ -16,7 +17,7 @@ def command(project: str, branch: str) -> None:
     from ingest.exporting import export_csv
     from ingest.projects import find_project
 
-    source = find_project(project)
+    source, branch = find_project(project), normalize("NFC", branch)
     if branch and not source.branches.filter(name=branch).exists():
         raise InputError(f"{project} has no branch {branch!r}.")
     out = io.TextIOWrapper(sys.stdout.buffer, encoding="utf-8", newline="")

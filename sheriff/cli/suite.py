@@ -1,6 +1,7 @@
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 import click
 
@@ -124,6 +125,7 @@ def _find(project_name: str, name: str, platform: str, options: str) -> Any:
     from ingest.formats import environment
     from ingest.projects import find_project
 
+    name, platform, options = (normalize("NFC", text) for text in (name, platform, options))
     project, words = find_project(project_name), environment.options(*options.replace(",", " ").split())
     return project.suites.filter(name=name, platform=platform, options=words).first() or Suite(project=project)
 
