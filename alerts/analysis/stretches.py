@@ -144,12 +144,8 @@ def _stored_drifts(lineage: Lineage, parts: list[Stretch]) -> dict[int, list[tup
 
 
 def _may_cut_a_drift(part: Stretch, stored: list[tuple[int, int]]) -> bool:
-    points = part.points
-    found = [
-        (points.ranks[change.start], points.ranks[change.end])
-        for change in part.detection.changes
-        if change.kind == "drift" and change.end >= points.inherited
-    ]
+    ranks = part.points.ranks
+    found = [(ranks[each.start], ranks[each.end]) for each in part.detection.changes if each.kind == "drift"]
     return any(
         start < part.trusted_from <= end or (start <= part.pushes[-1] and end > part.trusted_to)
         for start, end in stored + found
