@@ -33,7 +33,7 @@ def store_profiles(lineage: Lineage, stretches: Sequence[Stretch]) -> None:
     )
 
 
-def store_failure(series_id: int, error: Exception, paused_until: datetime | None) -> None:
+def store_failure(series_id: int, error: Exception, paused_until: datetime | None = None) -> None:
     """Without a window, the series' next change has its whole history analysed again."""
     failure = {"error": f"{type(error).__name__}: {error}", "window_start": None, "paused_until": paused_until}
     SeriesProfile.objects.update_or_create(series_id=series_id, defaults=failure)
