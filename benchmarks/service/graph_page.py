@@ -59,7 +59,7 @@ def _figures(rig: Rig, page: Page, commits: int) -> dict[str, float]:
     client = service.client(project)
     (path := rig.folder / "history.csv").write_text(history(commits))
     rig.load(project, path)
-    service.settle(client)
+    client.settle()
     query = "".join(f"series={each['id']}&" for each in client.get("series/").json()["results"])
     pages, api = f"{service.url}/p/{project}/", f"{service.url}/api/v1/projects/{project}/"
     graph = f"{pages}graph/?{query}days=365"

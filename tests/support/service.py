@@ -125,9 +125,6 @@ class Service:
         token = self.environment["SHERIFF_TOKEN"] = self.run("token", "create", project, "--role", role).stdout.strip()
         return ProjectClient(self.url, project, token)
 
-    def settle(self, client):
-        client.settle()
-
 
 class ProjectClient(httpx.Client):
     """A project's API on a running service."""

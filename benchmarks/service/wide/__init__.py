@@ -55,6 +55,5 @@ def _try(shape: Shape) -> Figures:
             reads.read_everything(trial)
             commands.on_files(trial)
         commands.on_the_server(trial)
-        provider.shutdown()
     print(f"{shape} took {time.monotonic() - start:.0f} s", file=sys.stderr)
     return trial.figures

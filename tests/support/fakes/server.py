@@ -89,9 +89,6 @@ class Fake:
         return self
 
     def __exit__(self, *_):
-        self.shutdown()
-
-    def shutdown(self):
         self.released.set()
         self.server.shutdown()
         self.server.server_close()
