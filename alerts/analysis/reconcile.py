@@ -104,6 +104,7 @@ def _follow(lineage: Lineage, stretch: Stretch, alerts: list[Alert], findings: l
 
 def _lose(alert: Alert, standing: Standing) -> None:
     if alert.standing != standing:
+        alert.pinned |= alert.standing == Standing.BY_HAND  # So that it still stays if its commit comes back.
         alert.withdrawn = alert.withdrawn or not alert.is_kept_by_hand
         alert.standing = standing
 

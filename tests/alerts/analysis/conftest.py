@@ -15,3 +15,18 @@ def sizes(monkeypatch):
 
     monkeypatch.setattr(stretches, "detect", measuring)
     return seen
+
+
+@pytest.fixture
+def fail_detector(monkeypatch):
+    """Makes the detector fail on any batch with a history of whose values `is_poison` holds."""
+
+    def install(is_poison):
+        def fragile(histories, detector):
+            if any(is_poison(history.values) for history in histories):
+                raise ArithmeticError("unlucky")
+            return detect(histories, detector)
+
+        monkeypatch.setattr(stretches, "detect", fragile)
+
+    return install

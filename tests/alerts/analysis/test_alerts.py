@@ -1,5 +1,6 @@
 import json
 
+from tests.support.files import perfherder
 from tests.support.team import levels
 
 
@@ -7,9 +8,8 @@ def brief(alerts):
     return [(alert["name"], alert["revision"], round(alert["percent"]), alert["is_regression"]) for alert in alerts]
 
 
-def perfherder(team, revision, suite):
-    body = json.dumps({"framework": {"name": "talos"}, "suites": [suite]})
-    assert team.send(body, revision=revision).status_code == 201
+def send_suite(team, revision, suite):
+    assert team.send(perfherder(suite), revision=revision).status_code == 201
 
 
 def test_direction_comes_from_the_unit(team):
@@ -28,7 +28,7 @@ def test_a_move_from_zero_has_no_percentage(team, signed_in):
 def test_a_rule_outranks_the_upload_which_outranks_the_default(team):
     for number, value in enumerate(levels((30, 100), (20, 104)), 1):
         tests = [{"name": "plain", "value": value}, {"name": "lax[1]", "value": value, "alertThreshold": 5}]
-        perfherder(team, f"c{number}", {"name": "tp", "subtests": tests})
+        send_suite(team, f"c{number}", {"name": "tp", "subtests": tests})
     assert ["plain" in alert["name"] for alert in team.alerts()] == [True]
     assert [series["threshold"] for series in team.list("series/")] == [2, 5]
     rule = team.call("post", "rules/", {"name": "*lax[1]", "kind": "percent", "amount": 3})
@@ -109,7 +109,7 @@ def test_a_new_member_of_a_suite_is_not_blamed_on_a_commit(team):
     for number, value in enumerate(levels((50, 100)), 1):
         members = {"home": value, "search": value} | ({"video": 400} if number > 30 else {})
         subtests = [{"name": name, "value": each} for name, each in members.items()]
-        perfherder(
+        send_suite(
             team, f"c{number}", {"name": "pages", "value": sum(members.values()) / len(members), "subtests": subtests}
         )
     [alert] = team.alerts()

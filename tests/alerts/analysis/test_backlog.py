@@ -1,7 +1,6 @@
 import pytest
 
-from alerts.analysis import backlog, batches, stretches
-from alerts.detection import detect
+from alerts.analysis import backlog, batches
 from alerts.models import Summary
 from alerts.summaries import refresh
 from ingest.models import Project
@@ -73,12 +72,7 @@ def test_nothing_is_behind_once_nothing_is_owed(team, counted, monkeypatch):
     assert list(Summary.objects.values_list("regressions", "behind")) == [(SERIES, 0)]
 
 
-def test_a_flood_whose_last_series_fail_is_still_counted(team, counted, monkeypatch):
-    def fragile(histories, detector):
-        if any(history.values[-1] > 100 + SERIES - 0.5 for history in histories):
-            raise ArithmeticError("unlucky")
-        return detect(histories, detector)
-
-    monkeypatch.setattr(stretches, "detect", fragile)
+def test_a_flood_whose_last_series_fail_is_still_counted(team, counted, fail_detector):
+    fail_detector(lambda values: values[-1] > 100 + SERIES - 0.5)
     flood(team)
     assert [summary["regressions"] for summary in team.summaries()] == [len(team.alerts())] != [SERIES]

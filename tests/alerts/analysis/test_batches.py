@@ -4,11 +4,10 @@ from unittest.mock import Mock
 
 import numpy as np
 import pytest
-from django.db import DatabaseError, connection
+from django.db import DatabaseError
 from django.db.models import F
-from django.test.utils import CaptureQueriesContext
 
-from alerts.analysis import batches, stretches
+from alerts.analysis import batches
 from alerts.detection import Settings, detect, reach, replay
 from alerts.models import Alert, SeriesProfile
 from alerts.tasks import analysis
@@ -16,6 +15,7 @@ from ingest import pending
 from ingest.models import PendingAnalysis
 from tests.alerts.analysis.histories import spans, stored
 from tests.alerts.detection.series import history
+from tests.support.queries import queries
 from tests.support.team import levels
 
 
@@ -75,8 +75,13 @@ def test_an_upload_during_an_analysis_stays_owed(team):
     assert pending.claim(10).versions.keys() == claim.versions.keys()
 
 
-def test_a_worker_that_starts_or_was_interrupted_waits_for_no_lease(team, monkeypatch):
+@pytest.fixture
+def no_worker(monkeypatch):
+    """The team's uploads stay owed."""
     monkeypatch.setattr("tests.support.team.analyse_owed", lambda: None)
+
+
+def test_a_worker_that_starts_or_was_interrupted_waits_for_no_lease(team, no_worker, monkeypatch):
     monkeypatch.setattr("ingest.chores.close_old_connections", lambda: None)
     monkeypatch.setattr(analysis, "has_failed", None)
     team.history(levels((30, 100), (20, 110)))
@@ -89,10 +94,9 @@ def test_a_worker_that_starts_or_was_interrupted_waits_for_no_lease(team, monkey
     assert (Alert.objects.count(), PendingAnalysis.objects.count()) == (1, 0)
 
 
-def test_a_dead_worker_s_batch_is_taken_over_and_its_late_answer_ignored(team, monkeypatch):
+def test_a_dead_worker_s_batch_is_taken_over_and_its_late_answer_ignored(team, no_worker, monkeypatch):
+    team.history(levels((30, 100), (20, 110)))
     with monkeypatch.context() as patch:
-        patch.setattr("tests.support.team.analyse_owed", lambda: None)
-        team.history(levels((30, 100), (20, 110)))
         patch.setattr(pending, "LEASE", timedelta(seconds=-1))
         lost = pending.claim(10)
     taken = pending.claim(10)
@@ -102,13 +106,8 @@ def test_a_dead_worker_s_batch_is_taken_over_and_its_late_answer_ignored(team, m
     assert (Alert.objects.count(), PendingAnalysis.objects.count()) == (1, 0)
 
 
-def test_a_series_that_makes_the_detector_fail_stalls_no_other(team, monkeypatch):
-    def fragile(histories, detector):
-        if any(history.values[0] == 13 for history in histories):
-            raise ArithmeticError("unlucky")
-        return detect(histories, detector)
-
-    monkeypatch.setattr(stretches, "detect", fragile)
+def test_a_series_that_makes_the_detector_fail_stalls_no_other(team, fail_detector):
+    fail_detector(lambda values: values[0] == 13)
     team.history({"a": levels((30, 100), (20, 110)), "poison": [13] * 50, "b": levels((30, 100), (20, 110))})
     assert [alert["name"] for alert in team.alerts()] == ["a", "b"]
     assert team.list("series/", name="poison")[0]["error"] == "ArithmeticError: unlucky"
@@ -129,13 +128,9 @@ def test_a_series_that_ends_workers_is_left_out_of_the_next_uploads_for_a_while(
     assert sizes[-1] == 3 and not team.list("series/", name="hangs")[0]["error"]
 
 
-def test_the_queries_do_not_grow_with_the_series(team, monkeypatch):
-    monkeypatch.setattr("tests.support.team.analyse_owed", lambda: None)
-
-    def queries(count, step):
+def test_the_queries_do_not_grow_with_the_series(team, no_worker):
+    def cost(count, step):
         team.history({f"{step}/{n}": levels((step, 100), (20, 110), seed=n) for n in range(count)})
-        with CaptureQueriesContext(connection) as captured:
-            batches.analyse_owed()
-        return len(captured)
+        return queries(batches.analyse_owed)
 
-    assert queries(6, 30) == queries(200, 40)
+    assert cost(6, 30) == cost(200, 40)

@@ -1,8 +1,6 @@
 from unittest.mock import Mock
 
 import pytest
-from django.db import connection
-from django.test.utils import CaptureQueriesContext
 
 from alerts.analysis import downstream
 from alerts.analysis.downstream import link_downstream
@@ -154,12 +152,8 @@ def test_the_queries_of_linking_do_not_grow_with_the_ranges(team):
     team.history(steps)
     team.history(steps, branch="staging")
     assert {alert["status"] for alert in team.alerts(branch="staging")} == {"downstream"}
-    alerts, counts = list(team.project.alerts.filter(series__branch__name="main")), []
-    for some in (alerts[:2], alerts):
-        with CaptureQueriesContext(connection) as captured:
-            link_downstream(team.project, some)
-        counts.append(len(captured))
-    assert counts[0] == counts[1]
+    alerts = list(team.project.alerts.filter(series__branch__name="main"))
+    assert queries(link_downstream, team.project, alerts[:2]) == queries(link_downstream, team.project, alerts)
 
 
 def test_a_patterns_queries_do_not_grow_with_its_branches(team):

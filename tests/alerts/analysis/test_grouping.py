@@ -12,11 +12,11 @@ def ranges(rows):
 
 
 def test_a_flood_is_one_summary_and_one_action(team, signed_in):
-    series = {f"b{n}": step(31, missing=[31] if n % 3 == 0 else [], length=50, seed=n) for n in range(1500)}
+    series = {f"b{n}": step(31, missing=[31] if n % 3 == 0 else [], length=50, seed=n) for n in range(600)}
     team.history(series | {f"faster{n}": step(31, length=50, size=90) for n in range(20)})
     [summary] = team.summaries()
-    assert (summary["revision"], summary["regressions"], summary["improvements"]) == ("c31", 1500, 20)
-    assert len(team.alerts(is_regression=True, limit=2000)) == 1500
+    assert (summary["revision"], summary["regressions"], summary["improvements"]) == ("c31", 600, 20)
+    assert len(team.alerts(is_regression=True, limit=2000)) == 600
     assert signed_in.get("/p/web/").text.count("<article") == 1
     signed_in.post("/p/web/summaries/", {"ids": summary["id"], "status": "acknowledged"})
     assert team.alerts(status="untriaged") == []

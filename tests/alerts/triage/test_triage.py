@@ -163,6 +163,14 @@ def test_an_alert_raised_by_hand_stays_though_the_detector_disagrees(team):
     assert team.alerts() == team.summaries() == []
 
 
+def test_an_alert_raised_by_hand_outlasts_a_reset_that_is_taken_back(team):
+    team.history(levels((30, 100), (20, 101)))
+    alert = team.call("post", "alerts/", {"series": team.list("series/")[0]["id"], "revision": "c31"})
+    for head in ("c25", "c50"):
+        team.call("post", "branches/", {"name": "main", "head": head})
+        assert [each["id"] for each in team.alerts()] == [alert["id"]]
+
+
 def test_a_summary_follows_the_size_of_an_alert_reassigned_to_it(team):
     team.history({"a": levels((20, 100), (18, 110)), "b": levels((30, 100), (8, 120))})
     small, large = sorted(team.alerts(), key=lambda alert: alert["percent"])
