@@ -25,8 +25,7 @@ def link_downstream(project: Project, changed: Collection[Alert]) -> set[int]:
 
     Returns the summaries affected.
     """
-    ids = {alert.id for alert in changed}
-    if not ids or len((routes := Routes(project)).branches) < 2:
+    if len((routes := Routes(project)).branches) < 2 or not (ids := {alert.id for alert in changed}):
         return set()
     places = Series.objects.filter(id__any={alert.series_id for alert in changed}, branch__any=routes.branches)
     pairs = list(places.values_list("key", "branch_id"))
