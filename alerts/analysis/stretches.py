@@ -69,7 +69,8 @@ def detect_changed(lineage: Lineage, changed: Mapping[int, tuple[int, int]]) -> 
     """Analyses series of one branch, each of which has changed between two indexes."""
     branch, detector, length = lineage.branch, lineage.branch.project.detector, len(lineage.revision_ids)
     rules = load_rules(branch.project)
-    series = list(Series.objects.filter(id__any=changed).exclude(profile__paused_until__gt=timezone.now()))
+    unpaused = Series.objects.filter(id__any=changed).exclude(profile__paused_until__gt=timezone.now())
+    series = list(unpaused.order_by("id"))  # New alerts are numbered in this order.
     settings = {each.id: settings_for(each, branch.name, rules) for each in series}
     reaches = {id: reach(detector, settings[id]) for id in settings}
 
