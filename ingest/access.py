@@ -26,7 +26,13 @@ def create_token(project: Project, role: str, name: str = "") -> tuple[Token, st
 
 
 def find_token(secret: str) -> Token | None:
-    return Token.objects.select_related("project").filter(digest=digest(secret)).first()
+    """In plain SQL, as every upload starts with it."""
+    sql = """
+        SELECT project.*, token.id AS token_id, token.role AS token_role, token.name AS token_name
+        FROM ingest_token token JOIN ingest_project project ON project.id = token.project_id WHERE token.digest = %s
+    """
+    row: Any = next(iter(Project.objects.raw(sql, [digest(secret)])), None)
+    return row and Token(id=row.token_id, project=row, role=row.token_role, name=row.token_name)
 
 
 def digest(secret: str) -> str:

@@ -17,7 +17,7 @@ def owe_heirs(branch: Branch, from_index: int, series_ids: set[int] | None = Non
         if series_ids is not None:
             keys = Series.objects.filter(id__any=series_ids).values_list("key", flat=True)
             series = series.filter(key__any=list(keys))
-        owe_analysis(Series.objects.filter(id__any=_inheriting_at(branch, from_index, series)))
+        owe_analysis(_inheriting_at(branch, from_index, series))
 
 
 def _forked_since(upstream: Branch, index: int, of_heirs: QuerySet[Position]) -> set[int]:

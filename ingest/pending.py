@@ -9,6 +9,7 @@ from django.db.models import F, Q, QuerySet
 from django.db.models.functions import Least
 from django.utils import timezone
 
+from ingest import bulk
 from ingest.models import Branch, PendingAnalysis, Project, Series
 from ingest.signals import analysis_owed
 
@@ -18,12 +19,15 @@ ATTEMPTS_TOGETHER = 2  # After that a series is claimed alone, since it may be w
 THE_END = 2**31 - 1
 
 
-def owe_analysis(series: QuerySet[Series], from_index: int = 0, to_index: int = THE_END) -> None:
+def owe_analysis(series: QuerySet[Series] | list[int], from_index: int = 0, to_index: int = THE_END) -> None:
     """Notes that these series changed at two positions or between them. Call it inside the project's lock.
 
     A branch whose alerts are off is left out, unless it has a baseline to pass on to one whose alerts are on.
     """
-    select, params = series.values_list("id", "branch_id").query.sql_with_params()
+    if isinstance(series, list):  # Of ids, as from an upload.
+        select, params = f"SELECT id, branch_id FROM ingest_series WHERE {bulk.is_any('id')}", [bulk.as_array(series)]
+    else:
+        select, params = series.values_list("id", "branch_id").query.sql_with_params()  # type: ignore[assignment]
     table, branches = PendingAnalysis._meta.db_table, Branch._meta.db_table
     with connection.cursor() as cursor:
         cursor.execute(

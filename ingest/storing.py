@@ -14,7 +14,7 @@ from ingest.commits import Commit, Placed, record_commits
 from ingest.formats import limits, units
 from ingest.formats.table import Table
 from ingest.histories import LAST_ID, fetch_rows
-from ingest.models import Exclusion, Point, Project, Run, Series
+from ingest.models import Exclusion, Point, Project, Run
 from ingest.pending import THE_END, owe_analysis
 from ingest.positions import abandon
 from ingest.series import Stored, resolve_series
@@ -93,7 +93,7 @@ class BranchWriter:
             packed_samples=[samples.get(row) for row in rows[new].tolist()] if samples else None,
         )
         self._exclude(rows[new], series_ids[new], run_ids)
-        owe_analysis(Series.objects.filter(id__any=np.unique(series_ids[new]).tolist()), *self.changed)
+        owe_analysis(np.unique(series_ids[new]).tolist(), *self.changed)
         return len(new)
 
     def _converted(
