@@ -36,9 +36,11 @@ def restore(file: IO[bytes]) -> Counter[str]:
     tables = tables_after(executor.loader, header.migrations)
     try:
         _migrate_to(executor, set(header.migrations), set(applied))
-        with transaction.atomic():
+        # Checked at the end. While a key is unmatched, SQLite would search the referring tables for each new row.
+        with connection.constraint_checks_disabled(), transaction.atomic():
             _make_room(tables)
             counts = _load(tables, records, header.credentials_key)  # type: ignore[arg-type]
+            connection.check_constraints()
             _execute(connection.ops.sequence_reset_sql(no_style(), list(tables.values())))
             refresh_statistics(*tables.values())
             _restore_authority(header.authority)  # Last, when the file is known to be whole.

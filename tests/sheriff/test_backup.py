@@ -133,6 +133,15 @@ def test_a_damaged_backup_restores_nothing(team):
         assert not Project.objects.exists()
 
 
+def test_a_backup_whose_rows_refer_to_missing_ones_restores_nothing(team):
+    records = [each for each in archive.read(io.BytesIO(backup())) if getattr(each, "model", "") != "ingest.revision"]
+    archive.write(file := io.BytesIO(), [*records, archive.End()])
+    empty_the_database()
+    with pytest.raises(InputError, match="refused the backup"):
+        restore(io.BytesIO(file.getvalue()))
+    assert not Project.objects.exists()
+
+
 def test_a_backup_is_of_one_moment_and_holds_up_no_upload(team, monkeypatch):
     before, read_batches, numbers = everything(), saving.read_batches, count()
 
