@@ -162,5 +162,5 @@ def test_a_patterns_queries_do_not_grow_with_its_branches(team):
             team.upload(100, "c1", branch=f"{folder}/{number}")
         return queries(team.call, "post", "branches/", {"name": f"{folder}/*"})
 
-    assert cost("few", 1) == cost("many", 5)
+    assert cost("few", 2) == cost("many", 8)
     assert all(branch["alerts"] for branch in team.list("branches/"))
