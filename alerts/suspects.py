@@ -7,7 +7,7 @@ import numpy as np
 
 from alerts.models import Summary
 from ingest.arrays import Ints
-from ingest.lineage import OFF_BRANCH, load_lineage
+from ingest.lineage import OFF_BRANCH, load_lineages
 from ingest.models import Revision
 
 
@@ -22,11 +22,11 @@ class Suspects(NamedTuple):
 
 
 def load_suspects(summaries: Sequence[Summary], most: int | None = None) -> dict[int, Suspects]:
-    """The first `most` suspects of each summary, by its id. The queries grow only with the branches.
+    """The first `most` suspects of each summary, by its id.
 
     A commit in any one regression's range is a suspect, since alerts can share a summary by chance.
     """
-    lineages = {branch.id: load_lineage(branch) for branch in {summary.branch for summary in summaries}}
+    lineages = load_lineages({summary.branch for summary in summaries})
     ranked = {}
     for summary in summaries:
         lineage, own = lineages[summary.branch_id], [(summary.previous_revision_id, summary.revision_id)]

@@ -14,6 +14,7 @@ from ingest.positions import place, reorder
 from ingest.signals import commits_described
 
 DESCRIPTION = ("first_parent", "merged", "time", "author", "message", "files")
+ORDERING = ("first_parent", "merged", "time")
 UNKNOWN = ("", None)
 NO_COMMIT = "0" * 40  # What CI gives as the commit before a scheduled run. Taken as a parent, it would make forks.
 
@@ -40,7 +41,8 @@ def record_commits(branch: Branch, commits: Iterable[Commit], overwrite: bool = 
     described = _describe(commits)
     project = branch.project
     revisions, children = _load_with_children(project, described)
-    reordered = _amend_all(branch, revisions.values(), described, overwrite)
+    amended = _amend_all(branch, revisions.values(), described, overwrite)
+    reordered = [id for id, fields in amended.items() if not fields.isdisjoint(ORDERING)]
     common = {"project_id": project.id, "received": timezone.now()}
     new = {name: Revision(name=name, **known, **common) for name, known in described.items() if name not in revisions}
     bulk.save_new(list(new.values()))
@@ -64,10 +66,10 @@ def record_commits(branch: Branch, commits: Iterable[Commit], overwrite: bool = 
     elif first_unsettled is not None:  # But only for their own series, and a fork that turns up concerns all.
         starts = [id for id in known_ids if id in unsettled]
         _owe_heirs_from(branch, starts + [each.id for each in children if revisions[each.first_parent].id in unsettled])
-    if overwrite and (placed := [index for index in indexes.values() if index is not None]):
-        commits_described.send(Revision, branches=[branch], from_index=min(placed))
-    elif first_unsettled is not None and first_unsettled < old_length:  # It may lie in an alert's range.
-        commits_described.send(Revision, branches=[branch], from_index=first_unsettled)
+    news = (index for id, index in indexes.items() if overwrite or id in unsettled or amended.get(id))
+    first_news = min((index for index in news if index is not None), default=None)
+    if first_news is not None and (overwrite or first_news < old_length):  # It may lie in an alert's range.
+        commits_described.send(Revision, branches=[branch], from_index=first_news)
     return {name: Placed(revision.id, indexes[revision.id]) for name, revision in revisions.items()}
 
 
@@ -103,8 +105,8 @@ def _describe(commits: Iterable[Commit]) -> dict[str, dict[str, Any]]:
 
 def _amend_all(
     branch: Branch, revisions: Iterable[Revision], described: dict[str, dict[str, Any]], overwrite: bool
-) -> list[int]:
-    """Returns the ids of those that may move. What a pull request says of a commit never reorders a branch."""
+) -> dict[int, set[str]]:
+    """Returns the fields that changed, by id. What a pull request says of a commit never reorders a branch."""
     disputed = [
         revision
         for revision in revisions
@@ -115,12 +117,11 @@ def _amend_all(
         on_branches = Position.objects.filter(revision__any=[each.id for each in disputed], branch__pull_request=None)
         landed.update(on_branches.values_list("revision_id", flat=True))
     if branch.pull_request is not None:
-        return [each.id for each in disputed if each.id not in landed and _amend(each, described[each.name], overwrite)]
-    return [each.id for each in disputed if _amend(each, described[each.name], overwrite=each.id not in landed)]
+        return {each.id: _amend(each, described[each.name], overwrite) for each in disputed if each.id not in landed}
+    return {each.id: _amend(each, described[each.name], overwrite=each.id not in landed) for each in disputed}
 
 
-def _amend(revision: Revision, known: dict[str, Any], overwrite: bool) -> bool:
-    """Returns whether the order of commits may have changed."""
+def _amend(revision: Revision, known: dict[str, Any], overwrite: bool) -> set[str]:
     changes = {
         field: value
         for field, value in known.items()
@@ -129,4 +130,4 @@ def _amend(revision: Revision, known: dict[str, Any], overwrite: bool) -> bool:
     for field, value in changes.items():
         setattr(revision, field, value)
     revision.save(update_fields=changes)
-    return not changes.keys().isdisjoint(("first_parent", "merged", "time"))
+    return set(changes)

@@ -1,5 +1,7 @@
 """The commits that lead to a branch's head: its upstream's as far as the fork, then its own."""
 
+from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -56,21 +58,36 @@ class Lineage:
 
 
 def load_lineage(branch: Branch) -> Lineage:
-    own = _revision_ids(branch.id)
-    if branch.upstream_id is None or not len(own):
-        return Lineage(branch, own)
-    upstream = Lineage(branch, _revision_ids(branch.upstream_id))
+    return load_lineages([branch])[branch.id]
+
+
+def load_lineages(branches: Collection[Branch]) -> dict[int, Lineage]:
+    """By branch id. Only a fork that a force push has dropped takes queries of its own."""
+    orders = _load_orders({id for branch in branches for id in (branch.id, branch.upstream_id) if id})
+    alone = {branch.id: Lineage(branch, orders[branch.id]) for branch in branches}
+    heirs = {branch.id: branch.upstream_id for branch in branches if branch.upstream_id and len(orders[branch.id])}
+    upstreams = {up: Lineage(alone[id].branch, orders[up]) for id, up in heirs.items()}
+    apart = {id: _first_apart(orders[id], upstreams[up]) for id, up in heirs.items()}
+    held = _held_with_parent(set(upstreams), set(filter(None, apart.values())))
+    return alone | {id: _inheriting(alone[id], upstreams[up], up, held[up, apart[id]]) for id, up in heirs.items()}
+
+
+def _first_apart(own: Ints, upstream: Lineage) -> int | None:
+    return next(iter(own[upstream.ranks(own) == OFF_BRANCH][:1].tolist()), None)
+
+
+def _inheriting(alone: Lineage, upstream: Lineage, upstream_id: int, held: list[int]) -> Lineage:
+    """`held` is what the upstream has or had of the branch's first commit apart from it, and of that one's parent."""
+    own = alone.revision_ids
     is_common = np.append(upstream.ranks(own) != OFF_BRANCH, False)
-    first_own = int(is_common.argmin())
-    held = _held_with_parent(branch.upstream_id, int(own[first_own])) if first_own < len(own) else []
-    if held and own[first_own] in held:  # A force push has dropped it there, but its points stay.
-        is_common[:-1] |= np.isin(own, list(_dropped(branch.upstream_id).values_list("revision_id", flat=True)))
+    if held and own[is_common.argmin()] in held:  # A force push has dropped it there, but its points stay.
+        is_common[:-1] |= np.isin(own, list(_dropped(upstream_id).values_list("revision_id", flat=True)))
     common = int(is_common.argmin())
     if not common and not held:
-        return Lineage(branch, own)
-    ancestors = leading_to(int(own[0]) if common else held[0], upstream, branch.upstream_id)
+        return alone
+    ancestors = leading_to(int(own[0]) if common else held[0], upstream, upstream_id)
     prefix = np.setdiff1d(ancestors, own, assume_unique=True)
-    return Lineage(branch, np.concatenate([prefix, own]), len(prefix), len(prefix) + common)
+    return Lineage(alone.branch, np.concatenate([prefix, own]), len(prefix), len(prefix) + common)
 
 
 def leading_to(revision_id: int, lineage: Lineage, branch_id: int) -> Ints:
@@ -98,38 +115,49 @@ def _dropped(branch_id: int) -> QuerySet[Position]:
     return Position.objects.filter(branch_id=branch_id, index=None)
 
 
-def _held_with_parent(branch_id: int, revision_id: int) -> list[int]:
-    """Of a commit and its first parent, those that the branch has or has dropped."""
-    rows = bulk.fetch(
-        """
-        SELECT revision_id FROM ingest_position WHERE branch_id = %s AND revision_id IN (%s, (
-            SELECT parent.id FROM ingest_revision child, ingest_revision parent
-            WHERE child.id = %s AND parent.name = child.first_parent AND parent.project_id = child.project_id
-        ))
-        """,
-        *(branch_id, revision_id, revision_id),
-    )
-    return [id for (id,) in rows]
+def _held_with_parent(branch_ids: set[int], revision_ids: set[int]) -> dict[tuple[int, int | None], list[int]]:
+    """By branch and commit: of that commit and its first parent, those that the branch has or has dropped."""
+    held: dict[tuple[int, int | None], list[int]] = defaultdict(list)
+    if revision_ids:
+        sql = f"""
+            SELECT branch_id, child.id, revision_id FROM ingest_revision child CROSS JOIN ingest_position
+            WHERE {bulk.is_any("child.id")} AND {bulk.is_any("branch_id + 0")} AND revision_id IN (child.id, (
+                SELECT id FROM ingest_revision WHERE name = child.first_parent AND project_id = child.project_id
+            ))
+        """  # The sum keeps the planners from reading the whole branch by its index.
+        for branch_id, child, id in bulk.fetch(sql, bulk.as_array(revision_ids), bulk.as_array(branch_ids)):
+            held[branch_id, child].append(id)
+    return held
 
 
-def _revision_ids(branch_id: int) -> Ints:
-    """Of a long branch that this process has seen, only the new commits are read."""
-    stamp, known = _remembered.get(branch_id, (None, NO_COMMITS))
-    kept = known[:-1]  # The last is read again, so that there is a row to bring the stamp.
-    rows = _fetch_order(branch_id, len(kept))
-    if len(kept) and rows["stamp"][:1].tolist() != [stamp]:
-        kept, rows = NO_COMMITS, _fetch_order(branch_id, 0)
-    ids = np.concatenate([kept, rows["id"]])
-    if len(ids) >= LONG_BRANCH and not connection.in_atomic_block:  # A transaction may yet be rolled back.
-        _remembered[branch_id] = int(rows["stamp"][0]), ids.copy()
-    return ids
+def _load_orders(branch_ids: set[int]) -> dict[int, Ints]:
+    """Each branch's revision ids. Of a long branch that this process has seen, only the new commits are read."""
+    known = {id: _remembered.get(id, (None, NO_COMMITS)) for id in branch_ids}
+    kept = {id: ids[:-1] for id, (_, ids) in known.items()}  # The last is read again, so that a row brings the stamp.
+    rows = _fetch_orders({id: len(ids) for id, ids in kept.items()})
+    changed = [id for id in kept if len(kept[id]) and rows[id]["stamp"][:1].tolist() != [known[id][0]]]
+    kept |= dict.fromkeys(changed, NO_COMMITS)
+    rows |= _fetch_orders(dict.fromkeys(changed, 0))
+    orders = {id: np.concatenate([kept[id], rows[id]["id"]]) for id in branch_ids}
+    for id, ids in orders.items():
+        if len(ids) >= LONG_BRANCH and not connection.in_atomic_block:  # A transaction may yet be rolled back.
+            _remembered[id] = int(rows[id]["stamp"][0]), ids.copy()
+    return orders
 
 
-def _fetch_order(branch_id: int, from_index: int) -> NDArray[Any]:
-    return bulk.fetch_array(
+def _fetch_orders(from_indexes: dict[int, int]) -> dict[int, NDArray[Any]]:
+    if not from_indexes:
+        return {}
+    stamp = f"SELECT order_stamp FROM {Branch._meta.db_table}"  # Not a join, for which PostgreSQL reads whole branches.
+    wanted = ", ".join(f"({id:d}, {index:d}, ({stamp} WHERE id = {id:d}))" for id, index in from_indexes.items())
+    rows = bulk.fetch_array(
         f"""
-        SELECT revision_id, (SELECT order_stamp FROM {Branch._meta.db_table} WHERE id = {branch_id:d})
-        FROM {Position._meta.db_table} WHERE branch_id = {branch_id:d} AND "index" >= {from_index:d} ORDER BY "index"
+        WITH wanted(id, start, stamp) AS (VALUES {wanted})
+        SELECT branch_id, "index", revision_id, stamp FROM wanted CROSS JOIN {Position._meta.db_table}
+        WHERE branch_id = wanted.id AND "index" >= start
         """,
-        [("id", "i4"), ("stamp", "i4")],
+        [("branch", "i4"), ("index", "i4"), ("id", "i4"), ("stamp", "i4")],
     )
+    rows = rows[np.lexsort((rows["index"], rows["branch"]))]
+    branches = np.ascontiguousarray(rows["branch"])
+    return {id: rows[slice(*branches.searchsorted([id, id + 1]))] for id in from_indexes}

@@ -6,10 +6,11 @@ from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
+from django.db.models import Exists, OuterRef, Q
 
-from alerts.models import Alert
+from alerts.models import Alert, Summary
 from ingest.arrays import Ints
-from ingest.lineage import OFF_BRANCH, load_lineage
+from ingest.lineage import OFF_BRANCH, Lineage, load_lineages
 from ingest.models import Project, Revision
 
 # What `git cherry-pick -x` and `hg graft --log` add, and the habit of stable kernels.
@@ -33,8 +34,10 @@ class Routes:
     """Answers whether one alert's suspects reached another's range. The alerts of one push share the answer."""
 
     def __init__(self, project: Project) -> None:
-        self.project, self.branches = project, {branch.id: branch for branch in project.branches.filter(alerts=True)}
-        self.lineage = cache(lambda branch_id: load_lineage(self.branches[branch_id]))
+        # A branch keeps its alerts when they are turned off, and so they keep their copies.
+        alerting = project.branches.filter(Q(alerts=True) | Exists(Summary.objects.filter(branch=OuterRef("id"))))
+        self.project, self.branches = project, {branch.id: branch for branch in alerting}
+        self.lineages: dict[int, Lineage] = {}
         self.upstreams = cache(self._upstreams)
         self.kin = cache(self._kin)
         self.commits: dict[Place, list[Revision]] = {}
@@ -57,9 +60,11 @@ class Routes:
         return line
 
     def load_commits(self, alerts: Iterable[Alert]) -> None:
-        """In one query, for all the alerts that `led_to` will be asked about."""
+        """At once, for all the alerts that `led_to` will be asked about."""
         places = {Place.of(alert) for alert in alerts if alert.kind == "step"} - self.commits.keys()
-        ids = {place: self.lineage(place.branch_id).between(place.previous_id, place.revision_id) for place in places}
+        unseen = {place.branch_id for place in places} - self.lineages.keys()
+        self.lineages |= load_lineages([self.branches[id] for id in unseen])
+        ids = {place: self.lineages[place.branch_id].between(place.previous_id, place.revision_id) for place in places}
         wanted = {id for some in ids.values() for id in some}
         found = {each.id: each for each in Revision.objects.filter(id__any=wanted).defer("files")} if wanted else {}
         self.commits |= {place: [found[id] for id in some] for place, some in ids.items()}
@@ -83,7 +88,7 @@ class Routes:
 
     def _are_merged(self, source: Place, target: Place) -> bool:
         """Whether the first merge that brought the culprits lies in the target's range."""
-        there, here = self.lineage(source.branch_id), self.lineage(target.branch_id)
+        there, here = self.lineages[source.branch_id], self.lineages[target.branch_id]
         culprit = there.rank(source.revision_id)
         if here.rank(source.revision_id) != OFF_BRANCH:
             return False
@@ -93,8 +98,8 @@ class Routes:
 
     def _merges(self, target_id: int, source_id: int) -> tuple[Ints, Ints]:
         """The rank of each merge on the target, and the rank on the source of the commit that it brought in."""
-        merges = self.lineage(target_id).ranks(self._merged_ids[:, 0])
-        parents = self.lineage(source_id).ranks(self._merged_ids[:, 1])
+        merges = self.lineages[target_id].ranks(self._merged_ids[:, 0])
+        parents = self.lineages[source_id].ranks(self._merged_ids[:, 1])
         on_both = (merges != OFF_BRANCH) & (parents != OFF_BRANCH)
         return merges[on_both], parents[on_both]
 

@@ -16,7 +16,7 @@ from ingest.arrays import Ints
 from ingest.display import short_revision, subject_of
 from ingest.formats import units
 from ingest.histories import Points, load_points
-from ingest.lineage import Lineage, load_lineage
+from ingest.lineage import Lineage, load_lineages
 from ingest.models import Exclusion, Revision, Series
 
 MOST_COMMITS_WITH_SUBJECTS = 3000  # More would double the answer's size. A point's panel always has the message.
@@ -25,7 +25,7 @@ LONGEST_SUBJECT = 100
 
 def load_graph(view: View) -> dict[str, Any]:
     """Needs at least one series. docs/graphs.md describes the answer."""
-    lineages = [load_lineage(branch) for branch in dict.fromkeys(each.branch for each in view.series)]
+    lineages = list(load_lineages(dict.fromkeys(each.branch for each in view.series)).values())
     timeline = load_timeline(lineages)
     places = {lineage.branch.id: timeline.places(lineage.revision_ids) for lineage in lineages}
     window, points = _load_window(view, timeline, lineages, places)

@@ -14,7 +14,7 @@ from alerts.log import log
 from alerts.models import Action, Alert, Summary
 from alerts.summaries import NOT_REAL, refresh
 from ingest.errors import InputError
-from ingest.lineage import load_lineage
+from ingest.lineage import load_lineages
 from ingest.models import Project
 
 PLACE = {"summary_id", "revision_id", "previous_revision_id", "withdrawn"}
@@ -118,8 +118,8 @@ def _regroup(project: Project, summary_ids: frozenset[int]) -> frozenset[int]:
     by_branch = defaultdict(set)
     for id, branch_id in Summary.objects.filter(id__any=summary_ids).values_list("id", "branch_id"):
         by_branch[branch_id].add(id)
-    branches = project.branches.filter(id__any=by_branch)
-    return frozenset(id for branch in branches for id in regroup(load_lineage(branch), [], by_branch[branch.id]))
+    lineages = load_lineages(project.branches.filter(id__any=by_branch))
+    return frozenset(id for branch_id, lineage in lineages.items() for id in regroup(lineage, [], by_branch[branch_id]))
 
 
 @contextmanager

@@ -4,7 +4,7 @@ import pytest
 from django.db import transaction
 
 from ingest import bulk, lineage
-from ingest.branches import get_branch
+from ingest.branches import configure, get_branch
 from ingest.commits import Commit, record_commits
 from ingest.positions import name_head
 
@@ -35,6 +35,23 @@ def test_of_a_long_branch_only_new_commits_are_read(branch, monkeypatch):
     monkeypatch.setattr(bulk, "fetch_array", lambda *query: read.append(fetch(*query)) or read[-1])
     assert names(branch) == [*(f"c{n}" for n in range(LENGTH)), "new"]
     assert sum(map(len, read)) == 2
+
+
+def test_branches_that_load_together_each_get_their_own_past(branch):
+    heirs = [configure(branch.project, name) for name in ("early", "late", "forwarded", "apart", "empty")]
+    add(heirs[0], Commit("e", "c1"))
+    add(heirs[1], Commit("l", "c3"), Commit("m", "l"))
+    add(heirs[2], Commit("c2"), Commit("f", "c2"))
+    add(heirs[3], Commit("a", "unknown"))
+    by_id = dict(branch.project.revisions.values_list("id", "name"))
+    loaded = lineage.load_lineages(heirs)
+    assert [(" ".join(map(by_id.get, each.revision_ids)), each.inherited, each.shared) for each in loaded.values()] == [
+        ("c0 c1 e", 2, 2),
+        ("c0 c1 c2 c3 l m", 4, 4),
+        ("c0 c1 c2 f", 2, 3),
+        ("a", 0, 0),
+        ("", 0, 0),
+    ]
 
 
 def test_a_change_of_the_past_is_seen(branch):

@@ -156,6 +156,18 @@ def test_the_queries_of_linking_do_not_grow_with_the_ranges(team):
     assert queries(link_downstream, team.project, alerts[:2]) == queries(link_downstream, team.project, alerts)
 
 
+def test_the_queries_of_linking_do_not_grow_with_the_branches(forked):
+    def cost(numbers):
+        for number in numbers:
+            forked.history(
+                levels((10, 100), (15, 110)), prefix="abcdef"[number] * 2, parent="c30", branch=f"release/{number}"
+            )
+        return queries(link_downstream, forked.project, list(forked.project.alerts.filter(series__branch__name="main")))
+
+    assert cost(range(2)) == cost(range(2, 6))
+    assert len(forked.alerts()) == 7
+
+
 def test_a_patterns_queries_do_not_grow_with_its_branches(team):
     def cost(folder, count):
         for number in range(count):

@@ -64,3 +64,23 @@ def test_it_is_judged_again_when_its_branch_gets_another_upstream(team):
     assert link(team) == ("untriaged", None)
     team.call("post", "branches/", {"name": RELEASE, "upstream": other})
     assert link(team) == ("downstream", team.alerts(branch=other)[0]["summary"])
+
+
+def test_another_series_late_result_may_bring_the_message(team):
+    team.history(levels((40, 100), (20, 110)))
+    team.history(levels((10, 100), (15, 110)), prefix="r", parent="c30", branch=RELEASE)
+    assert link(team) == ("untriaged", None)
+    team.send("revision,benchmark,value,message\nr11,other,1,(cherry picked from commit c41)\n", branch=RELEASE)
+    assert link(team) == original(team)
+
+
+@pytest.mark.parametrize("picked_first", [True, False])
+def test_an_original_still_counts_when_its_branch_s_alerts_are_turned_off(team, picked_first):
+    team.history(levels((40, 100), (20, 110)))
+    if picked_first:
+        pick(team, "c41")
+    team.call("post", "branches/", {"name": "main", "alerts": False})
+    if not picked_first:
+        pick(team, "c41")
+    team.history(levels((5, 110.5)), first=26, prefix="r", branch=RELEASE)
+    assert link(team) == original(team)
