@@ -4,6 +4,7 @@ import signal
 import socket
 import sys
 from pathlib import Path
+from unicodedata import normalize
 
 import click
 
@@ -39,6 +40,7 @@ def command(job: str | None, scheduler: str, certificate: Path | None, platforms
     from abtests.execution.certificates import server_certificate
     from abtests.execution.dask_nodes import offer_machine
 
+    platforms = tuple(normalize("NFC", platform) for platform in platforms)
     say(f"Waiting for reruns from {scheduler}, which listens only while it has some.")
     offer_machine(
         address, certificate or server_certificate(data_dir()), name, platforms, data_dir() / "checkouts", say
