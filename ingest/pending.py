@@ -96,6 +96,11 @@ def claim(most: int) -> Claim | None:
     return Claim(branch, now + LEASE, {row[0]: row[1] for row in rows}, {row[0]: row[2:] for row in rows}, attempts)
 
 
+def give_back(claim: Claim) -> None:
+    """Ends a claim whose results are of no use. Its analyses stay owed."""
+    claim.rows().update(leased_until=None, since=timezone.now(), attempts=0)
+
+
 def end_leases(after_outage: bool) -> None:
     """Frees what an interrupted worker held. Another that is still at work loses its batch, and nothing else."""
     leased = PendingAnalysis.objects.exclude(leased_until=None)
@@ -113,6 +118,5 @@ def settle(claim: Claim) -> set[int]:
     done, changed_meanwhile = by_outcome[True], by_outcome[False]
     PendingAnalysis.objects.filter(series__any=done).delete()
     if changed_meanwhile:
-        still_owed = PendingAnalysis.objects.filter(series__any=changed_meanwhile)
-        still_owed.update(leased_until=None, since=timezone.now(), attempts=0)
+        give_back(claim.only(changed_meanwhile))
     return {*done, *changed_meanwhile}

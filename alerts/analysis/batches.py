@@ -14,7 +14,7 @@ from alerts.analysis.reconcile import reconcile
 from alerts.analysis.stretches import detect_changed
 from ingest import pending
 from ingest.heirs import owe_heirs
-from ingest.lineage import load_lineage
+from ingest.lineage import OFF_BRANCH, load_lineage
 from ingest.outages import is_outage
 from ingest.pending import Claim
 
@@ -66,6 +66,9 @@ def analyse(claim: Claim) -> None:
     findings = {stretch.series.id: describe_changes(lineage, stretch) for stretch in stretches}
     explain(branch, [finding for found in findings.values() for finding in found])
     with branch.project.locked():
+        if OFF_BRANCH in load_lineage(branch).ranks(lineage.revision_ids):  # A force push has come in between.
+            pending.give_back(claim)
+            return
         still_ours = _settle(claim)
         stretches = [stretch for stretch in stretches if stretch.series.id in still_ours]
         reconcile(lineage, stretches, findings)

@@ -39,7 +39,8 @@ def reconcile(lineage: Lineage, stretches: Sequence[Stretch], findings: Mapping[
     bulk.update([alert for alert in stored if alert.id in edited], set().union(*edited.values()))
     backlog, stirred = Backlog(lineage.branch), {alert.summary_id for alert in moved}
     unsorted = backlog.to_sort_out(stirred)
-    regrouped = stirred | (regroup(_with_new_commits(lineage), new, unsorted) if new or unsorted else set())
+    # Another worker may have made summaries of commits that came while this batch was being detected.
+    regrouped = stirred | (regroup(load_lineage(lineage.branch), new, unsorted) if new or unsorted else set())
     changed = [*new, *(alert for alert in stored if alert.id in edited)]
     affected = regrouped | {alert.summary_id for alert in changed}
     reassigned = (alert for alert in changed if alert.status == AlertStatus.REASSIGNED)
@@ -48,12 +49,6 @@ def reconcile(lineage: Lineage, stretches: Sequence[Stretch], findings: Mapping[
     affected |= retie(lineage.branch.project, {alert.series_id for alert in changed}, only_changed)
     _log_departures(lineage, [alert for alert in moved if "standing" in edited[alert.id]])
     backlog.refresh(affected, moved=regrouped)
-
-
-def _with_new_commits(lineage: Lineage) -> Lineage:
-    """Another worker may have made summaries of commits that came while this batch was being detected."""
-    current = load_lineage(lineage.branch)
-    return lineage if OFF_BRANCH in current.ranks(lineage.revision_ids) else current
 
 
 def _load_open_to_change(lineage: Lineage, stretches: Sequence[Stretch]) -> list[Alert]:

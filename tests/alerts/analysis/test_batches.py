@@ -75,6 +75,18 @@ def test_an_upload_during_an_analysis_stays_owed(team):
     assert pending.claim(10).versions.keys() == claim.versions.keys()
 
 
+def test_a_force_push_during_an_analysis_raises_no_alert_on_what_it_dropped(team, monkeypatch):
+    def overtaken(branch, findings):
+        monkeypatch.undo()
+        batches.explain(branch, findings)
+        team.call("post", "branches/", {"name": "main", "head": "c38"})
+
+    monkeypatch.setattr(batches, "explain", overtaken)
+    team.history({"kept": levels((20, 100), (40, 110)), "dropped": levels((40, 100), (20, 110))})
+    assert [alert.series.name for alert in Alert.objects.all()] == ["kept"]
+    assert not PendingAnalysis.objects.exists()
+
+
 @pytest.fixture
 def no_worker(monkeypatch):
     """The team's uploads stay owed."""
