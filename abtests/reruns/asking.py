@@ -1,16 +1,19 @@
 """What a page's form or an API call can ask to be rerun, and how that becomes owed work."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from django.utils import timezone
 from rest_framework import serializers
 
-from abtests.models import Rerun
+from abtests.models import Evidence, Rerun
 from abtests.reruns import costs, scopes
-from abtests.reruns.drafts import Draft
+from abtests.reruns.drafts import Draft, Question
 from abtests.signals import rerun_asked
+from alerts.detection.model import DEFAULT_PERCENT
 from alerts.log import log
+from alerts.rules import load_rules, settings_for
 from alerts.triage.lookup import alerts_of, summaries_of
 from ingest import bulk
 from ingest.api import fields
@@ -67,7 +70,7 @@ def start(project: Project, actor: str, drafts: Sequence[Draft]) -> list[Rerun]:
 
 
 def _under_way(draft: Draft, actor: str) -> Rerun | None:
-    wanted = {(each.series_id, each.start, each.end) for each in draft.evidence}
+    wanted = {(each.series.id, each.start, each.end) for each in draft.questions}
     for rerun in Rerun.objects.filter(suite=draft.rerun.suite, kind=draft.rerun.kind).exclude(due=None):
         if wanted <= set(rerun.evidence.values_list("series_id", "start", "end")):
             if actor and not rerun.actor:  # It no longer depends on autopilot's budget.
@@ -81,10 +84,34 @@ def _save(draft: Draft, actor: str) -> Rerun:
     rerun = draft.rerun
     rerun.actor, rerun.due = actor, timezone.now()
     rerun.save()
-    for each in draft.evidence:
-        each.rerun = rerun
-    bulk.save_new(draft.evidence)
+    _save_questions(rerun, draft.questions)
     text = f"started {rerun}: {rerun.get_kind_display().lower()}, in the suite {rerun.suite_name}"
-    log(rerun.project, actor, text, [each.alert.summary_id for each in draft.evidence if each.alert])
+    log(rerun.project, actor, text, [each.alert.summary_id for each in draft.questions if each.alert])
     rerun.log.create(text=f"{actor or 'Autopilot'} asked for it")
     return rerun
+
+
+def _save_questions(rerun: Rerun, questions: Sequence[Question]) -> None:
+    assert rerun.suite
+    series, starts, ends, alerts, are_parts = map(list, zip(*questions, strict=True))
+    rules = load_rules(rerun.project)
+    settings = [settings_for(each, rerun.branch.name, rules) for each in series]
+    thresholds = [(alert or own).threshold for alert, own in zip(alerts, settings, strict=True)]
+    bulk.insert(
+        Evidence,
+        len(questions),
+        rerun_id=rerun.id,
+        series_id=[each.id for each in series],
+        alert_id=[alert and alert.id for alert in alerts],
+        start=starts,
+        end=ends,
+        base=starts,
+        revision=ends,
+        is_part=are_parts,
+        # A move from zero has no percentage.
+        expected=[alert and math.copysign(alert.size, alert.after - alert.before) for alert in alerts],
+        threshold=[each.amount if each.kind == "percent" else DEFAULT_PERCENT for each in thresholds],
+        lower_is_better=[each.lower_is_better for each in settings],
+        same_platform=[rerun.suite.is_platform(each.platform) for each in series],
+        steps=[[]] * len(questions),
+    )

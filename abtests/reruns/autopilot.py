@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from datetime import datetime, timedelta
 from typing import Any
 
-from django.db.models import Exists, OuterRef, Q, QuerySet, prefetch_related_objects
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 from rest_framework import serializers
 
@@ -107,7 +107,6 @@ def _start_next(autopilot: Autopilot) -> None:
         is_fresh = timezone.now() - min(alert.created for alert in alerts) < LONGEST_ANALYSIS_WAIT
         if is_fresh and PendingAnalysis.objects.filter(branch=branch).exists():
             return  # More alerts of the same upload may be about to come.
-        prefetch_related_objects(alerts, "revision", "previous_revision")
         try:
             [draft] = draft_for_alerts(branch, alerts, Rerun.Kind.CULPRIT)
         except InputError:

@@ -1,7 +1,6 @@
 """How many runs a rerun should take, and how much machine time."""
 
 import math
-from collections.abc import Sequence
 from datetime import datetime
 from statistics import fmean
 from typing import NamedTuple
@@ -9,7 +8,7 @@ from typing import NamedTuple
 from django.db.models import Sum
 from django.utils import timezone
 
-from abtests.models import Autopilot, Evidence, Rerun, Trial
+from abtests.models import Autopilot, Rerun, Trial
 
 REPEATS, MOST_REPEATS = 5, 50  # A retrigger's runs on either side.
 LOOKS = (6, 12, 24)  # A comparison stops at the first of these numbers of pairs that settles it.
@@ -28,8 +27,7 @@ class Cost(NamedTuple):
         return None if self.seconds_per_run is None else self.runs * self.seconds_per_run
 
 
-def expected_runs(rerun: Rerun, evidence: Sequence[Evidence], unmeasured: int) -> int:
-    ranges = len({(each.start, each.end) for each in evidence})
+def expected_runs(rerun: Rerun, ranges: int, unmeasured: int) -> int:
     if rerun.kind == Rerun.Kind.BACKFILL:
         runs = unmeasured + 2
     elif rerun.kind == Rerun.Kind.RETRIGGER:

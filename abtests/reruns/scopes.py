@@ -1,6 +1,6 @@
 """Works out which series and commits a button is about."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -20,6 +20,10 @@ from ingest.lookup import find_revision
 from ingest.models import Branch, Project, Revision, Series
 
 Kind = Rerun.Kind
+ASKED_OF_AN_ALERT = (
+    *("series", "summary", "previous_revision", "revision", "status", "is_regression", "before", "after", "size"),
+    *("threshold_amount", "threshold_kind", "threshold_source"),
+)
 
 
 def draft_for_summary(summary: Summary, kind: str, suspect: str = "", repeats: int = costs.REPEATS) -> list[Draft]:
@@ -43,8 +47,7 @@ def draft_for_alert(alert: Alert, kind: str, suspect: str = "", repeats: int = c
 
 
 def _alerts_of(summary: Summary) -> list[Alert]:
-    alerts = summary.alerts.filter(withdrawn=False).select_related("series").defer("sparkline")
-    return list(alerts.prefetch_related("revision", "previous_revision"))
+    return list(Alert.objects.live().filter(summary=summary).select_related("series").only(*ASKED_OF_AN_ALERT))
 
 
 def draft_for_alerts(
@@ -53,13 +56,18 @@ def draft_for_alerts(
     """Each alert is rerun over its own range. To confirm a `suspect`, that is compared with its parent instead."""
     lineage = load_lineage(branch)
     ranges = [(alert, lineage.between(alert.previous_revision_id, alert.revision_id)) for alert in alerts]
+    names = _names({id for alert in alerts for id in (alert.previous_revision_id, alert.revision_id)})
     if suspect:
         if kind != Kind.CONFIRM:
             raise InputError("revision: only Confirm takes a suspect")
         commit, parent = _with_parent(lineage, suspect)
         questions = [
             Question(
-                alert.series, parent, commit.name, alert, is_part=parent != alert.previous_revision.name or len(ids) > 1
+                alert.series,
+                parent,
+                commit.name,
+                alert,
+                is_part=parent != names[alert.previous_revision_id] or len(ids) > 1,
             )
             for alert, ids in ranges
             if commit.id in ids
@@ -68,7 +76,7 @@ def draft_for_alerts(
             raise InputError(f"revision: {commit} is not one of the suspects")
     else:
         questions = [
-            Question(alert.series, alert.previous_revision.name, alert.revision.name, alert)
+            Question(alert.series, names[alert.previous_revision_id], names[alert.revision_id], alert)
             for alert, ids in ranges
             if ids
         ]
@@ -92,7 +100,7 @@ def draft_for_point(series: Series, revision: str, kind: str, repeats: int = cos
     if not at:
         raise InputError(f"revision: the series has no point before {commit}")
     ids = lineage.revision_ids[[ranks[at - 1], ranks[at] if at < len(ranks) else rank]].tolist()
-    names = dict(Revision.objects.filter(id__in=ids).values_list("id", "name"))
+    names = _names(ids)
     return make_drafts(series.branch, lineage, [Question(series, names[ids[0]], names[ids[1]])], kind, repeats)
 
 
@@ -116,6 +124,10 @@ def draft_for_pull_request(
     for draft in drafts:
         draft.rerun.pull_request = number
     return drafts
+
+
+def _names(revision_ids: Iterable[int]) -> dict[int, str]:
+    return dict(Revision.objects.filter(id__any=revision_ids).values_list("id", "name"))
 
 
 def _full_name(project: Project, name: str, field: str) -> str:

@@ -50,7 +50,7 @@ def new_rerun(request: ProjectRequest) -> HttpResponse:
     except InputError as error:
         context |= {"fault": str(error), "needs_suite": isinstance(error, NoSuite)}
     else:
-        if alert := drafts[0].evidence[0].alert:
+        if alert := drafts[0].questions[0].alert:
             context["summary"] = summary = alert.summary
             if given["kind"] == Rerun.Kind.CONFIRM and "series" not in given:
                 context["suspects"] = load_suspects([summary], SUSPECTS_OFFERED)[summary.id]

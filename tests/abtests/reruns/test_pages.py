@@ -30,6 +30,21 @@ def test_queries_do_not_grow_with_verdicts(team, signed_in, path):
     assert cost([20]) == cost([30, 40, 50, 60])
 
 
+@pytest.mark.parametrize("kind", ["retrigger", "confirm", "culprit"])
+def test_queries_do_not_grow_with_the_alerts_to_rerun(team, signed_in, kind):
+    Suite.objects.create(project=team.project, name="*")
+
+    def cost(count, at):
+        team.history({f"b{at}-{number}": levels((at, 100), (90 - at, 120)) for number in range(count)})
+        wishes = {"kind": kind, "summary": Alert.objects.latest("id").summary_id}
+        Rerun.objects.all().delete()
+        counts = queries(signed_in.get, "/p/web/reruns/new/", wishes), queries(team.call, "post", "reruns/", wishes)
+        assert Evidence.objects.count() == count
+        return counts
+
+    assert cost(2, 30) == cost(6, 60)
+
+
 def test_a_graphs_point_has_the_buttons(lab, signed_in):
     revision = lab.load().project.revisions.get(name=lab.commits[22])
     panel = signed_in.get(f"/p/web/graph/point/?point={lab.alert()['series']}-{revision.id}").text
