@@ -2,6 +2,7 @@
 
 import alerts.models.bugs
 import django.db.models.deletion
+import django.db.models.functions.math
 import django.utils.timezone
 import ingest.encryption
 from django.db import migrations, models
@@ -214,7 +215,7 @@ class Migration(migrations.Migration):
                 ('is_current', models.BooleanField(default=False)),
                 ('alert', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='evidence', to='alerts.alert')),
                 ('series', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='evidence', to='ingest.series')),
-                ('rerun', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='evidence', to='abtests.rerun')),
+                ('rerun', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='evidence', to='abtests.rerun')),
             ],
         ),
         migrations.CreateModel(
@@ -300,6 +301,10 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name='check',
             constraint=models.UniqueConstraint(fields=('pull', 'revision'), name='one_check_per_push'),
+        ),
+        migrations.AddIndex(
+            model_name='evidence',
+            index=models.Index(models.F('rerun'), models.OrderBy(django.db.models.functions.math.Abs('expected'), descending=True), name='evidence_largest_first'),
         ),
         migrations.AddConstraint(
             model_name='pushplan',

@@ -3,6 +3,7 @@
 from datetime import timedelta
 
 from django.db import models
+from django.db.models.functions import Abs
 from django.urls import reverse
 
 from abtests.models.suites import Suite
@@ -86,7 +87,7 @@ class EvidenceQuerySet(models.QuerySet["Evidence"]):
 class Evidence(models.Model):
     """What a rerun shows of one series. Until it has a verdict, it is the question."""
 
-    rerun = models.ForeignKey(Rerun, models.CASCADE, related_name="evidence")
+    rerun = models.ForeignKey(Rerun, models.CASCADE, related_name="evidence", db_index=False)
     series = models.ForeignKey(Series, models.CASCADE, related_name="evidence")
     alert = models.ForeignKey(Alert, models.CASCADE, null=True, related_name="evidence")
     start = models.TextField()  # The range that was asked about.
@@ -115,6 +116,9 @@ class Evidence(models.Model):
     is_current = models.BooleanField(default=False)  # The one that is shown with its alert.
 
     objects = EvidenceQuerySet.as_manager()
+
+    class Meta:
+        indexes = [models.Index("rerun", Abs("expected").desc(), name="evidence_largest_first")]
 
 
 class Trial(models.Model):

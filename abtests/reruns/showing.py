@@ -17,7 +17,7 @@ from ingest.models import Revision, Series
 MOST_COMMITS_SHOWN = 60
 # The largest alert first. Without alerts, what got worse, then what got better.
 MOST_TELLING = [
-    Abs("expected").desc(nulls_last=True),
+    Abs("expected").desc(),  # As in the index. All of a rerun's evidence has an alert's size, or none has.
     Case(When(verdict=Verdict.WORSE, then=0), When(verdict=Verdict.BETTER, then=1), default=2).asc(),
     Abs("percent").desc(nulls_last=True),
     F("id").asc(),
