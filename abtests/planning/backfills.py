@@ -41,11 +41,17 @@ def ask(expression: str, shadow: str, task: Task, past: Past, faults: list[str])
 
 def wanted(past: Past, names: Iterable[str], faults: list[str]) -> dict[str, list[int]]:
     """What the live strategies ask for now, and have not asked for before."""
-    asked, _ = past.decided()
     return {
-        name: ask(past.setup.expression(name), "", past.task(name, past.measured[name] | asked[name]), past, faults)
+        name: ask(expression, "", past.task(name, past.ran(name)), past, faults)
         for name in names
+        if _may_backfill(expression := past.setup.expression(name))
     }
+
+
+def _may_backfill(expression: str) -> bool:
+    with suppress(*FAULTS):  # `ask` reports them.
+        return hasattr(built(expression)[0], "backfill")
+    return True
 
 
 def outstanding(past: Past, backfills: list[list[Any]]) -> list[list[Any]]:

@@ -1,5 +1,6 @@
 """A branch's pushes up to one commit, and what a strategy is shown of them."""
 
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
@@ -119,18 +120,27 @@ class Past:
                     asked[name].add(by_name[revision])
         return asked, first
 
+    def ran(self, name: str) -> set[int]:
+        """The pushes on which a task has a result, or the live strategies have asked for one."""
+        return self.measured[name] | self._asked[name]
+
+    @cached_property
+    def _asked(self) -> dict[str, set[int]]:
+        return self.decided()[0]
+
     def task(self, name: str, ran: Iterable[int], shadow_from: int | None = None) -> model.Task:
         """As it looks to a strategy that has paid for these pushes. A shadow has been choosing from `shadow_from`."""
         paid, suite = set(ran), self.setup.suite(name)
-        skipped = sorted(set(range(min(paid, default=self.index), self.index)) - paid)
+        in_order = sorted(paid)
+        skipped = [index for index in range(in_order[0], self.index) if index not in paid] if paid else []
         hidden_from = self.index + 1
         if shadow_from is not None:
-            hidden_from = max(shadow_from, sorted(paid)[-RUNS_TO_ALERT] + 1 if len(paid) >= RUNS_TO_ALERT else 0)
+            hidden_from = max(shadow_from, in_order[-RUNS_TO_ALERT] + 1 if len(paid) >= RUNS_TO_ALERT else 0)
         series = Lazy(lambda: self._shown(name, paid, hidden_from))
         alerts = [alert for alert in self._alerts_of(name) if alert.push < hidden_from]
         return model.Task(
             name,
-            sorted(paid),
+            in_order,
             skipped,
             series,
             alerts,
@@ -160,10 +170,10 @@ class Past:
         """By the key of their series."""
         alerts = Alert.objects.live().filter(series__branch__any=self.branch_ids).exclude(status__in=NOT_REAL)
         rows = alerts.values_list("series__key", "likeliest_id", "likeliest__time", "is_regression")
-        found = defaultdict(list)
+        found, ranks = defaultdict(list), self.ranks.tolist()
         for key, revision_id, time, is_regression in rows:
             if 0 <= (rank := self.lineage.rank(revision_id)) <= self.rank:
-                found[key].append(model.Alert(int(self.ranks.searchsorted(rank)), time, is_regression))
+                found[key].append(model.Alert(bisect_left(ranks, rank), time, is_regression))
         return found
 
     def _alerts_of(self, name: str) -> list[model.Alert]:

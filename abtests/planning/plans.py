@@ -94,10 +94,9 @@ def _likeliest_branch(project: Project, revision: str) -> str:
 
 
 def _live(past: Past, names: Sequence[str]) -> Choice:
-    choice, (asked, _) = Choice("", past.setup.version()), past.decided()
+    choice = Choice("", past.setup.version())
     for name in names:
-        ran = past.measured[name] | asked[name]
-        _decide(choice, past.setup.expression(name), past.task(name, ran - {past.index}), past)
+        _decide(choice, past.setup.expression(name), past.task(name, past.ran(name) - {past.index}), past)
     if past.branch.pull_request is None:
         earlier = PushPlan.objects.filter(branch=past.branch, revision=past.revision, shadow="").first()
         # Asking again before their results are in gives the same backfills, and no more.
