@@ -3,12 +3,13 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import cache
 from statistics import median
 from typing import NamedTuple
 
 import numpy as np
 
-from abtests.comparing.loading import Past, Runs, Stretch, load_revision
+from abtests.comparing.loading import Past, Runs, Stretch, load_revision, load_series
 from abtests.comparing.matching import match, move_since, noise_runs, on_model
 from abtests.comparing.model import FileRuns, Report, Row, worst_first
 from abtests.comparing.places import Place
@@ -55,7 +56,8 @@ def compare(
 class _Comparer:
     def __init__(self, new: Place, base: Place | None, nearest: bool, files: Sequence[FileRuns]) -> None:
         self.questions: list[_Question] = []
-        self.fresh = load_revision(new)
+        series_of = cache(load_series)  # Both sides are often on one branch.
+        self.fresh = load_revision(new, series_of)
         self.files: dict[int, list[FileRuns]] = defaultdict(list)
         for each in files:
             self.files[each.key].append(each)
@@ -64,16 +66,18 @@ class _Comparer:
         past = Past(origin, without=new) if origin else None
         self.has_base = base is not None
         self.nearest = nearest or not (past and past.has_base)
-        self.recent = past.recent() if past else NO_RUNS
-        seldom = self._seldom(past) if past else []
-        self.whole = past.whole(seldom) if past and seldom else NO_RUNS
+        self.recent = past.recent(series_of) if past else NO_RUNS
+        seldom = self._seldom(past) if past else set()
+        self.whole = NO_RUNS
+        if past and seldom:
+            self.whole = past.whole(lambda branch: [each for each in series_of(branch) if each.key in seldom])
         self.rules = load_rules(new.branch.project)
         # A change is held to its target's rules and settings, so that it cannot lift its own threshold.
         self.is_own_judge = new.branch.pull_request is None and new.branch.alerts
         lines = [each for each in (past.branches if past else []) if each.pull_request is None]
         self.branch_name = lines[0].name if lines and not self.is_own_judge else new.branch.name
 
-    def _seldom(self, past: Past) -> list[int]:
+    def _seldom(self, past: Past) -> set[int]:
         """The series that have few like runs among the recent commits, and may have more further back."""
         short = {}
         for key, runs in self.fresh.runs.items():
@@ -81,7 +85,7 @@ class _Comparer:
             if key not in self.files and (not known or len(on_model(known, self.recent, machine).values) < FEWEST):
                 short[key] = machine
         deeper = past.deeper_machines() if short else set()
-        return [key for key, machine in short.items() if deeper and (not machine or deeper & {machine, ""})]
+        return {key for key, machine in short.items() if deeper and (not machine or deeper & {machine, ""})}
 
     def rows_of(self, fresh: Runs) -> list[Row]:
         """A row for each machine model that it ran on. Those with nothing like them count only if all are so."""

@@ -1,6 +1,6 @@
 """Loads the runs of a revision, and those that lead up to a base, for all series at once."""
 
-from collections.abc import Collection
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -35,8 +35,15 @@ class Stretch:
     jobs: dict[tuple[str, str], int]  # The last push, up to the base, on which each suite and platform ran.
 
 
-def load_revision(place: Place) -> Stretch:
-    return _load({place.revision.id: (0, place.branch)}, [place.branch], None)
+SeriesOf = Callable[[Branch], list[Series]]
+
+
+def load_series(branch: Branch) -> list[Series]:
+    return list(Series.objects.filter(branch=branch))  # `branch.series` takes half as long again, to link each.
+
+
+def load_revision(place: Place, series_of: SeriesOf = load_series) -> Stretch:
+    return _load({place.revision.id: (0, place.branch)}, [place.branch], series_of)
 
 
 class Past:
@@ -68,11 +75,11 @@ class Past:
         runs = Run.objects.filter(branch__in=self.branches, revision__any=older)
         return set(runs.values_list("machine", flat=True).distinct())
 
-    def recent(self) -> Stretch:
-        return _load(dict(self.earlier[-PUSHES:] + self.later), self.branches, None)
+    def recent(self, series_of: SeriesOf) -> Stretch:
+        return _load(dict(self.earlier[-PUSHES:] + self.later), self.branches, series_of)
 
-    def whole(self, keys: Collection[int]) -> Stretch:
-        return _load(dict(self.earlier + self.later), self.branches, keys)
+    def whole(self, series_of: SeriesOf) -> Stretch:
+        return _load(dict(self.earlier + self.later), self.branches, series_of)
 
 
 def _branches(line: Line, revision_ids: list[int]) -> list[Branch]:
@@ -82,7 +89,7 @@ def _branches(line: Line, revision_ids: list[int]) -> list[Branch]:
     return list(dict.fromkeys([*line.branches, *sorted(others, key=standing)[:3]]))
 
 
-def _load(sources: dict[int, tuple[int, Branch]], branches: list[Branch], keys: Collection[int] | None) -> Stretch:
+def _load(sources: dict[int, tuple[int, Branch]], branches: list[Branch], series_of: SeriesOf) -> Stretch:
     """`sources` has the push and the branch of each revision id, in commit order."""
     found = Run.objects.filter(branch__in=branches, revision__any=sources).order_by("id")
     rows = found.values_list("id", "machine", "suite", "platform", "revision_id", "branch_id")
@@ -97,8 +104,7 @@ def _load(sources: dict[int, tuple[int, Branch]], branches: list[Branch], keys: 
     for branch in branches:
         if not (own := {revision_id: push for revision_id, (push, source) in sources.items() if source == branch}):
             continue
-        of_branch = Series.objects.filter(branch=branch)  # `branch.series` takes half as long again, to link each.
-        series = list(of_branch if keys is None else of_branch.filter(key__any=keys))
+        series = series_of(branch)
         loaded = load_points(Lineage(branch, np.array(list(own))), series, with_upstream=False) if series else {}
         pushes = np.array(list(own.values()))
         for each in series:

@@ -110,6 +110,19 @@ class Report:
     def gaps(self) -> list[Row]:
         return [row for row in self.rows if row.is_gap or (self.strict and row.verdict == "inconclusive")]
 
+    @cached_property
+    def suspects(self) -> int:
+        return sum(row.is_suspect for row in self.rows)
+
+    @cached_property
+    def has_variants(self) -> bool:
+        return len({(row.series.platform, row.series.options) for row in self.rows}) > 1
+
+    @cached_property
+    def has_machines(self) -> bool:
+        """Whether the new revision ran on several machine models."""
+        return len({row.machine for row in self.rows if row.new_values}) > 1
+
     @property
     def outcome(self) -> Outcome:
         return "fail" if "worse" in self.counts else "cannot_tell" if self.gaps or self.is_empty else "pass"

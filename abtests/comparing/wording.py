@@ -94,7 +94,7 @@ def headline(report: Report) -> str:
     if report.outcome == "cannot_tell":
         return "Cannot tell"
     if undecided := report.counts.get("inconclusive"):
-        suspects = sum(row.is_suspect for row in report.rows)
+        suspects = report.suspects
         more = f", of which {suspects:,} look{'s' * (suspects == 1)} worse" if suspects else ""
         return f"No regression found; cannot tell for {undecided:,} of {len(report.rows):,}{more}"
     return "No regression"

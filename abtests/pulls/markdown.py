@@ -70,12 +70,10 @@ def render_markdown(report: Report, url: str) -> str:
 
 
 def _table(report: Report, rows: list[Row], room: int) -> Iterator[str]:
-    has_variants = len({(row.series.platform, row.series.options) for row in report.rows}) > 1
-    has_machines = len({row.machine for row in report.rows if row.new_values}) > 1
     records = []
     for row in rows[:MOST_ROWS]:
         cells = wording.cells(report, row, code)
-        names = [cells.name, cells.variant * has_variants, code(row.machine) * has_machines]
+        names = [cells.name, cells.variant * report.has_variants, code(row.machine) * report.has_machines]
         records.append(cells._asdict() | {"name": " ".join(filter(None, names))})
     columns = [column for column in COLUMNS if any(record[column] for record in records)]
     lines = [[COLUMNS[column] for column in columns], ["---:" if column in NUMBERS else "---" for column in columns]]

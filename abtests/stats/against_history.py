@@ -75,7 +75,8 @@ def judge(rows: Sequence[Sides]) -> list[Judgement]:
         return []
     base, new = padded([row.base for row in rows]), padded([row.new for row in rows])
     past, earlier = padded([row.past for row in rows], 5), padded([row.earlier for row in rows])
-    is_log = ~np.any(np.hstack([base, new, past]) <= 0, axis=1)
+    every_run = np.hstack([base, new, past])
+    is_log = ~np.any(every_run <= 0, axis=1)
 
     def scaled(table: Floats) -> Floats:
         return np.where(is_log[:, None], np.log(table), table)
@@ -112,7 +113,7 @@ def judge(rows: Sequence[Sides]) -> list[Judgement]:
     pushes = padded([row.pushes for row in rows], 5)[:, 1:]
     least_stray = np.maximum(np.where(is_log, np.log1p(smallest / unit), smallest), STRAY * known.deviation)
     limits = stray_limits(jumps, pushes, least_stray)
-    is_whole = ~np.any(np.hstack([base, new, past]) % 1 > 0, axis=1) & [row.is_duration for row in rows]
+    is_whole = ~np.any(every_run > np.floor(every_run), axis=1) & [row.is_duration for row in rows]
     doubts = {
         "unknown noise": np.isnan(p),
         "noise": ~(is_significant & is_large),

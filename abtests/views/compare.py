@@ -78,7 +78,6 @@ def _shown(request: ProjectRequest, report: Report) -> dict[str, Any]:
         "verdict": verdict,
         "tabs": [(name, VERDICTS[name], count) for name, count in report.counts.items()],
         "page": shown,
-        "has_machines": len({row.machine for row in report.rows if row.new_values}) > 1,
         "rows": [
             (row, wording.cells(report, row), [f"{50 + 46 * max(-1, min(1, end / widest)):.1f}" for end in span])
             for row, span in zip(shown, spans, strict=True)
