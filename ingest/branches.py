@@ -4,6 +4,8 @@ import re
 from fnmatch import fnmatchcase
 from typing import Any
 
+from django.db.models import Exists, OuterRef, QuerySet, RestrictedError
+
 from ingest import bulk
 from ingest.commits import Commit, record_commits
 from ingest.errors import InputError
@@ -63,6 +65,7 @@ def configure(project: Project, name: str, head: str | None = None, **wishes: An
 
     The first time, alerts go on, the trunk is the upstream and a release ranks first, unless the wishes say otherwise.
     """
+    name = branch_name(name, None)
     if head and is_pattern(name):
         raise InputError("head: a pattern has none")
     with project.locked():
@@ -93,10 +96,31 @@ def configure(project: Project, name: str, head: str | None = None, **wishes: An
         return branch
 
 
-def delete_pattern(pattern: BranchPattern) -> None:
-    with pattern.project.locked():
-        pattern.delete()
-        _reapply_patterns(pattern.project)
+def delete(project: Project, name: str) -> bool:
+    """Deletes a pattern, or a branch that has no results. Returns whether there was one."""
+    with project.locked():
+        if is_pattern(name):
+            deleted, _ = project.branch_patterns.filter(name=name).delete()
+            _reapply_patterns(project)
+            return bool(deleted)
+        if not (branch := project.branches.filter(name=name).first()):
+            return False
+        if not deletable(project).contains(branch):
+            raise InputError(f"{name} has results or is an upstream, so it stays. You can turn its alerts off.")
+        try:
+            branch.delete()
+        except RestrictedError as error:
+            raise InputError(f"{name} has a release, so it stays. You can turn its alerts off.") from error
+        return True
+
+
+def deletable(project: Project) -> QuerySet[Branch]:
+    """The branches that have no results, and are nobody's upstream."""
+    return project.branches.exclude(
+        Exists(Series.objects.filter(branch=OuterRef("id")))
+        | Exists(Branch.objects.filter(upstream=OuterRef("id")))
+        | Exists(BranchPattern.objects.filter(upstream=OuterRef("id")))
+    )
 
 
 def _upstream(project: Project, name: str, upstream_name: str | None) -> Branch | None:
@@ -104,7 +128,7 @@ def _upstream(project: Project, name: str, upstream_name: str | None) -> Branch 
         return None
     if is_pattern(upstream_name):
         raise InputError("upstream: it must name one branch, not a pattern")
-    upstream = get_branch(project, upstream_name)
+    upstream = get_branch(project, branch_name(upstream_name, None))
     ancestor: Branch | None = upstream
     for _ in range(project.branches.count()):
         if ancestor and ancestor.name == name:

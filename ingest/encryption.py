@@ -27,6 +27,13 @@ class Secret:
         except InvalidToken:
             raise InputError("It was stored under another secret key. An administrator must enter it again.") from None
 
+    def opens(self) -> bool:
+        try:
+            self.reveal()
+        except InputError:
+            return False
+        return True
+
     def __bool__(self) -> bool:
         return bool(self.sealed)
 

@@ -35,6 +35,13 @@ def configure_project(project: Project, **settings: Any) -> None:
             owe_analysis(Series.objects.filter(branch__project=project))
 
 
+def delete_project(project: Project) -> None:
+    with project.locked():
+        if Series.objects.filter(branch__project=project).exists():
+            raise InputError(f"{project} has results, and only a project without any can be deleted.")
+        project.delete()
+
+
 def learn_repository(project: Project, url: str) -> None:
     """Takes CI's word for where commits can be seen, if nobody has said. It only ever makes links."""
     if url and not project.repository_url and "@" not in urlsplit(url).netloc:

@@ -225,7 +225,7 @@ class Migration(migrations.Migration):
                 ('regressions', models.JSONField(default=dict)),
                 ('commits_checksum', models.BigIntegerField(null=True)),
                 ('checked', models.DateTimeField(null=True)),
-                ('branch', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='releases', to='ingest.branch')),
+                ('branch', models.ForeignKey(on_delete=django.db.models.deletion.RESTRICT, related_name='releases', to='ingest.branch')),
                 ('bug', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, related_name='release', to='alerts.bug')),
                 ('fork', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='ingest.revision')),
                 ('project', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='releases', to='ingest.project')),

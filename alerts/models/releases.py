@@ -9,7 +9,7 @@ from ingest.models import Branch, Project
 class Release(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="releases", db_index=False)
     name = models.TextField()
-    branch = models.ForeignKey(Branch, models.CASCADE, related_name="releases")
+    branch = models.ForeignKey(Branch, models.RESTRICT, related_name="releases")
     revision = revision_key()
     fork = revision_key()  # Its last commit that the branch's upstream has too.
     bug = models.OneToOneField(Bug, models.CASCADE, related_name="release")

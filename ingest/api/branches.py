@@ -1,15 +1,15 @@
 from typing import Any
 
-from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
+from rest_framework.exceptions import NotFound
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from ingest.api import fields
 from ingest.api.base import ProjectView
 from ingest.api.paging import Pages
-from ingest.branches import configure, delete_pattern
+from ingest.branches import configure, delete
 
 
 class BranchWishes(serializers.Serializer):
@@ -44,7 +44,7 @@ class Branches(ProjectView):
 
     @extend_schema(parameters=[BranchQuery], responses={204: None})
     def delete(self, request: Request, **_: Any) -> Response:
-        """Deletes a pattern."""
-        name = self.validated(BranchQuery, request.query_params)["name"]
-        delete_pattern(get_object_or_404(self.project.branch_patterns, name=name))
+        """Deletes a pattern, or a branch that has no results."""
+        if not delete(self.project, self.validated(BranchQuery, request.query_params)["name"]):
+            raise NotFound("There is no such branch or pattern.")
         return Response(status=204)

@@ -1,12 +1,13 @@
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, render
+from django.db.models import Exists, OuterRef
+from django.http import Http404, HttpResponse
+from django.shortcuts import render
 from django.urls import reverse
 
 from ingest.access import ProjectRequest, project_page
 from ingest.api.branches import BranchQuery, BranchWishes
-from ingest.branches import configure, delete_pattern, is_pattern
+from ingest.branches import configure, deletable, delete, is_pattern
 from ingest.pages import form_action, posted
 
 ROWS_PER_PAGE = 50
@@ -16,6 +17,7 @@ ROWS_PER_PAGE = 50
 def branches(request: ProjectRequest) -> HttpResponse:
     project = request.project
     named = project.branches.filter(pull_request=None).select_related("upstream")
+    named = named.annotate(can_delete=Exists(deletable(project).filter(id=OuterRef("id"))))
     patterns = project.branch_patterns.select_related("upstream").order_by("-id")
     name = request.GET.get("edit", "").replace("\0", "")
     context = {
@@ -37,7 +39,7 @@ def save(request: ProjectRequest) -> str:
 
 
 @form_action()
-def remove_pattern(request: ProjectRequest) -> None:
-    pattern = get_object_or_404(request.project.branch_patterns, name=posted(request, BranchQuery)["name"])
-    delete_pattern(pattern)
-    messages.success(request, f"Deleted the pattern {pattern}.")
+def remove(request: ProjectRequest) -> None:
+    if not delete(request.project, name := posted(request, BranchQuery)["name"]):
+        raise Http404
+    messages.success(request, f"Deleted {name}.")

@@ -35,6 +35,16 @@ def configure(name: str, **settings: str | None) -> None:
     configure_project(find_project(name), **{field: value for field, value in settings.items() if value is not None})
 
 
+@command.command()
+@click.argument("name")
+@click.confirmation_option(prompt="Its settings, members, tokens and A/B tests go with it. Delete it?")
+def delete(name: str) -> None:
+    """Delete a project that has no results."""
+    from ingest.projects import delete_project, find_project
+
+    delete_project(find_project(name))
+
+
 @command.command(name="list")
 def list_projects() -> None:
     """Print the projects' names."""

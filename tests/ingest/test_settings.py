@@ -5,6 +5,8 @@ import re
 import pytest
 from django.test import Client
 
+from ingest.projects import create_project
+from tests.support.commands import invoke
 from tests.support.team import Team
 
 PAGES = "/p/web/settings/"
@@ -63,6 +65,28 @@ def test_branches_and_patterns_are_set_up_on_the_page(signed_in, team):
     post(signed_in, "branches/save/", name="release/1", alerts="true", upstream="main", priority="3", head="")
     assert team.list("branches/")[-1]["priority"] == 3
     assert "downstream of itself" in post(signed_in, "branches/save/", name="main", upstream="release/1")
+
+
+def test_a_mistyped_branch_can_be_deleted_but_none_that_holds_anything(signed_in, team):
+    team.history([1, 2, 3])
+    for wishes in ({"name": "relase"}, {"name": "refs/heads/beta"}, {"name": "child", "upstream": "beta"}):
+        team.call("post", "branches/", wishes)
+    team.call("post", "releases/", {"name": "1.0", "branch": "release", "revision": "c2"})
+    assert re.findall(r'"Delete (\w+)"', signed_in.get(PAGES + "branches/").text) == ["release", "child", "relase"]
+    assert "Deleted relase" in post(signed_in, "branches/delete/", name="relase")
+    for name, why in ("main", "results"), ("beta", "upstream"), ("release", "a release"):
+        assert why in team.call("delete", f"branches/?name={name}", expect=400)["error"]
+    team.call("delete", "branches/?name=relase", expect=404)
+    assert [branch["name"] for branch in team.list("branches/")] == ["main", "beta", "child", "release"]
+
+
+def test_a_project_can_be_deleted_until_it_has_results(team):
+    team.upload(1, "c1")
+    typo = Team(create_project("wbe"))
+    typo.call("post", "revisions/", [{"branch": "main", "revision": "c1"}])
+    typo.call("post", "releases/", {"name": "1.0", "branch": "main", "revision": "c1"})
+    assert [invoke("project", "delete", name, "--yes").exit_code for name in ("web", "wbe")] == [2, 0]
+    assert invoke("project", "list").stdout == "web\n"
 
 
 def test_a_head_is_named_on_the_page(signed_in, team):
