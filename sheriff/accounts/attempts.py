@@ -40,4 +40,5 @@ def forgive(username: str) -> None:
 
 
 def _hashed(text: str | None) -> str:
-    return salted_hmac("password attempts", text or "", algorithm="sha256").hexdigest()  # A name may be a password.
+    """A name may be a mistyped password."""
+    return salted_hmac("password attempts", (text or "").casefold(), algorithm="sha256").hexdigest()

@@ -25,6 +25,12 @@ class Plain(forms.BaseForm):
 class SignInForm(Plain, auth_forms.AuthenticationForm):
     error_messages = {**auth_forms.AuthenticationForm.error_messages, "invalid_login": "Wrong username or password."}
 
+    def clean_username(self) -> str:
+        """Names that differ only in case cannot both be registered, so either spelling signs in."""
+        typed = self.cleaned_data["username"]
+        known = User.objects.filter(username__iexact=typed).values_list("username", flat=True)
+        return typed if typed in known or not known else known[0]
+
     def clean(self) -> dict[str, Any]:
         if self.errors:  # No password is checked, which must not pass for a right one.
             return self.cleaned_data

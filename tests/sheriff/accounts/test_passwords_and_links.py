@@ -83,6 +83,12 @@ def test_an_invitation_never_lowers_a_role(signed_in, project, offered, kept):
     assert project.memberships.get().role == kept
 
 
+def test_a_name_signs_in_and_is_shut_out_in_any_letter_case(sheriff):
+    assert sign_in(name="SHERIFF") == 302
+    for name in ("sheriff", "nobody"):
+        assert [sign_in("wrong", name.upper()) for _ in range(5)] + [sign_in(name=name)] == [200] * 5 + [429]
+
+
 def test_five_wrong_passwords_shut_out_that_address_for_a_while(sheriff):
     assert [sign_in("wrong") for _ in range(6)] == [200] * 5 + [429]
     assert sign_in() == 429
