@@ -137,6 +137,18 @@ def test_an_administrator_chooses_github_and_sees_what_waits_for_it(page, team, 
         assert github.issues[1]["labels"] == ["needs triage", "perf"]
 
 
+def test_on_a_phone_the_current_tabs_show_and_a_fault_names_its_field_s_label(page, project):
+    project.memberships.update(role="administrator")
+    page.set_viewport_size({"width": 375, "height": 700})
+    page.visit("settings/notices/")
+    expect(page.get_by_role("link", name="Settings")).to_be_in_viewport()
+    expect(page.get_by_role("link", name="Notices")).to_be_in_viewport()
+    page.get_by_label("Address").fill("hooks.example.org")
+    page.get_by_label("Name").fill("Perf")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("alert")).to_contain_text("Address: it must")
+
+
 def test_an_administrator_subscribes_tests_retries_and_deletes(page, project, webhook, later):
     project.memberships.update(role="administrator")
     page.visit("settings/notices/")

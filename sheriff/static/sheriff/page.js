@@ -69,6 +69,21 @@ document.addEventListener("htmx:afterSwap", () => {
 document.addEventListener("htmx:sendError", () => complain("Sheriff cannot be reached, so that was not saved."));
 document.addEventListener("htmx:responseError", ({ detail }) => complain(`That failed with status ${detail.xhr.status}.`));
 
+// A fault names its field as the API does, and people know the field by its label.
+htmx.onLoad((part) => {
+  for (const fault of part.querySelectorAll("[role=alert], .toast.error > span")) {
+    const name = fault.textContent.match(/^([a-z_]+): /)?.[1];
+    const fields = [...document.querySelectorAll(`form[method=post] [name="${name}"]`)];
+    const label = fields.find((field) => field.labels?.length)?.labels[0];
+    if (label?.htmlFor) fault.textContent = label.textContent.trim() + fault.textContent.slice(name.length);
+  }
+  // On a phone the tabs scroll sideways.
+  for (const tab of part.querySelectorAll("nav [aria-current]")) {
+    const [own, all] = [tab, tab.parentElement].map((each) => each.getBoundingClientRect());
+    if (own.right > all.right) tab.parentElement.scrollLeft += own.left - all.left - (all.width - own.width) / 2;
+  }
+});
+
 function isTyping(event) {
   const inField = event.target.matches("textarea, select, input:not([type=checkbox])");
   return inField || event.ctrlKey || event.metaKey || event.altKey || document.querySelector("dialog[open]");
