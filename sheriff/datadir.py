@@ -8,11 +8,20 @@ from pathlib import Path
 
 import platformdirs
 
+SQLITE_NAME = "sheriff.sqlite3"
+
 
 def data_dir() -> Path:
     folder = Path(os.environ.get("SHERIFF_DATA_DIR") or platformdirs.user_data_path("sheriff")).expanduser().resolve()
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     return folder
+
+
+def sqlite_file(folder: Path) -> Path:
+    """Only its owner can read it, even in a folder that someone else made. SQLite's other files follow suit."""
+    if not (path := folder / SQLITE_NAME).exists():
+        path.touch(0o600)
+    return path
 
 
 def remember_site_url(folder: Path, url: str) -> None:

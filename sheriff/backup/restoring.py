@@ -13,10 +13,10 @@ from django.db.migrations.executor import MigrationExecutor
 from abtests.execution.certificates import authority_file, write_private
 from abtests.execution.machine import locked
 from ingest.bulk import on_postgresql, refresh_statistics
-from ingest.encryption import SecretField, resealed
+from ingest.encryption import resealed
 from ingest.errors import InputError
 from sheriff.backup import archive
-from sheriff.backup.tables import Migration, Table, applied_migrations, tables_after, write_batch
+from sheriff.backup.tables import Migration, Table, applied_migrations, secret_columns, tables_after, write_batch
 
 # Django fills these by itself, so rows in them are nobody's data. The backup's take their place.
 GENERATED = ("auth.permission", "contenttypes.contenttype")
@@ -100,9 +100,8 @@ def _load(tables: dict[str, Table], batches: Iterator[archive.Batch], old_key: b
     for batch in batches:
         try:
             table, columns = tables[batch.model], batch.columns
-            for field in table._meta.local_concrete_fields:
-                if isinstance(field, SecretField):
-                    columns[field.attname] = [resealed(sealed, old_key) for sealed in columns[field.attname]]
+            for name in secret_columns(table):
+                columns[name] = [resealed(sealed, old_key) for sealed in columns[name]]
             write_batch(table, columns)
         except Exception:
             for _ in batches:  # Damage shows only at the end of the file, and would be the real cause.

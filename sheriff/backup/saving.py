@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import IO
+from typing import IO, NamedTuple
 
 from django.conf import settings
 from django.db import connection, transaction
@@ -11,15 +11,20 @@ from django.db.migrations.loader import MigrationLoader
 
 from abtests.execution.certificates import authority_file
 from ingest.bulk import on_postgresql
-from ingest.encryption import credentials_key
+from ingest.encryption import Secret, credentials_key
 from ingest.errors import InputError
 from sheriff.backup import archive
-from sheriff.backup.tables import applied_migrations, read_batches, tables_after
+from sheriff.backup.tables import applied_migrations, read_batches, secret_columns, tables_after
 
 
-def back_up(file: IO[bytes]) -> Counter[str]:
-    """Returns the number of rows by model."""
+class Saved(NamedTuple):
+    rows: Counter[str]  # By model.
+    has_wrong_key: bool  # There are stored credentials, and the key in the file opens none.
+
+
+def back_up(file: IO[bytes]) -> Saved:
     counts: Counter[str] = Counter()
+    opens: set[bool] = set()
 
     def records(loader: MigrationLoader) -> Iterator[archive.Record]:
         migrations, authority = applied_migrations(loader), authority_file(settings.DATA_DIR)
@@ -29,13 +34,14 @@ def back_up(file: IO[bytes]) -> Counter[str]:
             for columns in read_batches(table):
                 yield (batch := archive.Batch(name, columns))
                 counts[name] += batch.rows
+                opens.update(Secret(each).opens() for key in secret_columns(table) for each in columns[key] if each)
         yield archive.End()
 
     with _snapshot():
         loader = MigrationLoader(connection)
         _check_version(loader)
         archive.write(file, records(loader))
-    return counts
+    return Saved(counts, opens == {False})
 
 
 def _check_version(loader: MigrationLoader) -> None:

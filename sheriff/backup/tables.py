@@ -10,6 +10,7 @@ from django.db.migrations.loader import MigrationLoader
 from django.db.models.functions import Cast
 
 from ingest.bulk import PLAIN_FIELDS, on_postgresql
+from ingest.encryption import SecretField
 
 Migration = tuple[str, str]
 Table = type[models.Model]
@@ -30,6 +31,10 @@ def tables_after(loader: MigrationLoader, migrations: Iterable[Migration]) -> di
 
 def applied_migrations(loader: MigrationLoader) -> list[Migration]:
     return [key for key in loader.graph.nodes if key in loader.applied_migrations]
+
+
+def secret_columns(table: Table) -> list[str]:
+    return [field.attname for field in table._meta.local_concrete_fields if isinstance(field, SecretField)]
 
 
 def read_batches(table: Table) -> Iterator[Columns]:

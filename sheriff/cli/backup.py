@@ -3,11 +3,15 @@ import sys
 import tempfile
 from collections import Counter
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from ingest.errors import InputError
 from sheriff.cli.server import database_errors, start_django
+
+if TYPE_CHECKING:
+    from sheriff.backup.saving import Saved
 
 
 @click.command()
@@ -27,13 +31,18 @@ def command(file: Path) -> None:
 
     try:
         with database_errors():
-            counts = back_up(sys.stdout.buffer) if to_output else _back_up_to(file)
+            saved = back_up(sys.stdout.buffer) if to_output else _back_up_to(file)
     except OSError as error:
         raise InputError(f"Cannot write {file}: {error.strerror}") from error
-    click.echo(f"Backed up {contents(counts)}.", err=True)
+    click.echo(f"Backed up {contents(saved.rows)}.", err=True)
+    if saved.has_wrong_key:
+        raise InputError(
+            "The backup has all the data, but not the key to its stored credentials. Back up again with the service's "
+            "SHERIFF_SECRET_KEY and SHERIFF_DATA_DIR. If the key has changed, enter the credentials again first."
+        )
 
 
-def _back_up_to(file: Path) -> Counter[str]:
+def _back_up_to(file: Path) -> "Saved":
     """The file appears only when it is whole, and only its owner can read it."""
     from sheriff.backup.saving import back_up
 
@@ -41,11 +50,11 @@ def _back_up_to(file: Path) -> Counter[str]:
         draft = Path(folder, "draft")
         draft.touch(0o600)
         with draft.open("wb") as output:
-            counts = back_up(output)
+            saved = back_up(output)
             output.flush()
             os.fsync(output.fileno())
         draft.rename(file)
-    return counts
+    return saved
 
 
 def contents(counts: Counter[str]) -> str:

@@ -1,6 +1,6 @@
 import click
 
-from sheriff.cli.server import bind_option, open_database
+from sheriff.cli.server import bind_option, database_name, open_database
 
 ROLES = ("web", "worker", "timer")
 
@@ -24,7 +24,7 @@ def command(bind: str, roles: tuple[str, ...]) -> None:
     if listener:
         remember_site_url(settings.DATA_DIR, settings.SITE_URL)
     running = f"Sheriff is at {settings.SITE_URL}/" if listener else f"Sheriff runs its {' and '.join(roles)}"
-    click.echo(f"{running} with its data in {settings.DATA_DIR}")
+    click.echo(f"{running} with its data in {database_name()}")
     if listener and (link := setup_link()):
         if roles:  # A container's output is a log that others may read.
             click.echo("There is no administrator yet. `sheriff user setup` prints the link that creates one.")

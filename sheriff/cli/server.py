@@ -40,6 +40,13 @@ def start_django() -> None:
         raise InputError(f"Sheriff cannot start with these settings: {error}") from error
 
 
+def database_name() -> str:
+    from django.db import connection
+
+    name = connection.settings_dict["NAME"]
+    return f"the PostgreSQL database {name}" if connection.vendor == "postgresql" else f"the SQLite file {name}"
+
+
 @contextmanager
 def database_errors() -> Iterator[None]:
     from django.db import OperationalError

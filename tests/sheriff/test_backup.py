@@ -22,6 +22,7 @@ from sheriff.backup import archive, saving
 from sheriff.backup.restoring import restore
 from sheriff.backup.saving import back_up
 from sheriff.backup.tables import LEFT_OUT
+from tests.support.commands import invoke
 from tests.support.files import history_csv
 from tests.support.furnished import CREDENTIAL
 from tests.support.service import SETUP_LINK, Service
@@ -69,6 +70,18 @@ def test_every_row_of_every_model_comes_back_and_credentials_open_under_a_new_ke
     assert everything() == before
     assert team.upload(1, "later")["stored"] == 1
     assert create_project("next").id == 2
+
+
+def test_a_backup_under_another_key_than_the_service_s_fails_but_keeps_the_data(team, settings, tmp_path):
+    before, key = everything(), settings.SECRET_KEY
+    assert invoke("backup", tmp_path / "right").exit_code == 0
+    settings.SECRET_KEY = "made anew, where the variable was not set"
+    done = invoke("backup", tmp_path / "wrong")
+    assert (done.exit_code, "SHERIFF_SECRET_KEY" in done.stderr) == (2, True)
+    empty_the_database()
+    settings.SECRET_KEY = key
+    restore(io.BytesIO((tmp_path / "wrong").read_bytes()))
+    assert everything() == before
 
 
 def test_a_restore_overwrites_nothing(team):
