@@ -30,7 +30,7 @@ services:
     command: [sheriff, serve, --role, web, --bind, "0.0.0.0:8000"]
     environment:
       <<: *settings
-      SHERIFF_INTERNAL_HOSTS: web
+      SHERIFF_INTERNAL_HOSTS: web,${SHERIFF_INTERNAL_HOSTS:-}
     ports: ["127.0.0.1:8000:8000"]
     healthcheck:
       test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:8000/readyz', timeout=4)"]

@@ -10,7 +10,7 @@ import environ
 from csp.constants import NONE, SELF, UNSAFE_INLINE
 
 from sheriff import variables
-from sheriff.datadir import data_dir, last_site_url, secret_key
+from sheriff.datadir import data_dir, last_site_url, secret_key, sqlite_file
 
 django_stubs_ext.monkeypatch()  # Lets annotations subscript Django's classes.
 
@@ -24,7 +24,7 @@ DEMO = env.bool("SHERIFF_DEMO", False)
 PUBLIC_URL = variables.public_url(env.str("SHERIFF_PUBLIC_URL", ""))
 _bind = env.str("SHERIFF_BIND", "")
 SITE_URL = PUBLIC_URL or (f"http://{_bind}" if _bind else last_site_url(DATA_DIR) or "http://127.0.0.1:8000")
-_inner_hosts = ["localhost", "127.0.0.1", "[::1]", *env.list("SHERIFF_INTERNAL_HOSTS", default=[])]
+_inner_hosts = ["localhost", "127.0.0.1", "[::1]", *env.str("SHERIFF_INTERNAL_HOSTS", "").replace(",", " ").split()]
 ALLOWED_HOSTS = [urlsplit(PUBLIC_URL).hostname, *_inner_hosts] if PUBLIC_URL else ["*"]
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL] if PUBLIC_URL else []
 if PUBLIC_URL.startswith("https:"):
@@ -37,7 +37,8 @@ if PUBLIC_URL.startswith("https:"):
     SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
 
 # Where the scheduler that `sheriff runner` joins listens, while there are reruns for runners.
-RUNNER_BIND = env.str("SHERIFF_RUNNER_BIND", "") or "127.0.0.1:8786"
+RUNNER_BIND = variables.runner_bind(env.str("SHERIFF_RUNNER_BIND", "") or "127.0.0.1:8786")
+WEB_PROCESSES = variables.whole_number("WEB_CONCURRENCY", 2, least=1)
 
 INSTALLED_APPS = [
     "sheriff",
@@ -92,7 +93,7 @@ USE_I18N = False
 DATABASES: dict[str, dict[str, Any]] = {
     "default": variables.postgresql(url)
     if (url := env.str("DATABASE_URL", ""))
-    else {"ENGINE": "django.db.backends.sqlite3", "NAME": DATA_DIR / "sheriff.sqlite3"}
+    else {"ENGINE": "django.db.backends.sqlite3", "NAME": sqlite_file(DATA_DIR)}
 }
 DATABASES["default"] |= {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}
 if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
@@ -152,7 +153,8 @@ STATICFILES_DIRS = [("bokeh", Path(_bokeh.origin).parent / "server" / "static" /
 WHITENOISE_USE_FINDERS = True
 WHITENOISE_MAX_AGE = 3600
 
-REQUESTS_PER_MINUTE = env.int("SHERIFF_REQUESTS_PER_MINUTE", 20_000)  # For each caller, in each web process.
+# For each caller, in each web process.
+REQUESTS_PER_MINUTE = variables.whole_number("SHERIFF_REQUESTS_PER_MINUTE", 20_000, least=1)
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [
         "ingest.api.auth.BearerAuthentication",
@@ -160,7 +162,7 @@ REST_FRAMEWORK = {
     ],
     "DEFAULT_PERMISSION_CLASSES": ["ingest.api.auth.IsKnown"],
     "DEFAULT_THROTTLE_CLASSES": ["ingest.api.throttle.RateLimit"],
-    "NUM_PROXIES": env.int("SHERIFF_PROXIES", 1 if PUBLIC_URL.startswith("https:") else 0),
+    "NUM_PROXIES": variables.whole_number("SHERIFF_PROXIES", 1 if PUBLIC_URL.startswith("https:") else 0, least=0),
     "DEFAULT_PARSER_CLASSES": ["ingest.api.bodies.JSONParser"],
     "DEFAULT_RENDERER_CLASSES": ["ingest.api.bodies.JSONRenderer"],
     "DEFAULT_CONTENT_NEGOTIATION_CLASS": "ingest.api.bodies.AlwaysJSON",
@@ -180,7 +182,7 @@ SPECTACULAR_SETTINGS = {
 }
 
 # The database holds the work that is owed. A message only wakes a worker, so losing one is harmless.
-CELERY_BROKER_URL = env.str("CELERY_BROKER_URL", "") or "filesystem://localhost"
+CELERY_BROKER_URL = variables.broker_url(env.str("CELERY_BROKER_URL", "")) or "filesystem://localhost"
 CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, object] = {
     "socket_timeout": 5,
     "socket_connect_timeout": 1,
@@ -203,9 +205,10 @@ LOGGING = {
     "disable_existing_loggers": False,
     "formatters": {"line": {"()": "sheriff.logs.WithoutSecrets"}},
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "line"}},
-    "root": {"handlers": ["stderr"], "level": env.str("SHERIFF_LOG_LEVEL", "").upper() or "WARNING"},
+    "root": {"handlers": ["stderr"], "level": variables.log_level(env.str("SHERIFF_LOG_LEVEL", "") or "WARNING")},
     "loggers": {
         "django.request": {"level": "ERROR"},
+        "django.security.DisallowedHost": {"level": "CRITICAL"},  # `views.bad_request` says what to do about it.
         # Below this level they write out addresses and payloads, and a webhook's address is its credential.
         **{name: {"level": "WARNING"} for name in ("apprise", "httpcore", "httpx", "urllib3")},
     },

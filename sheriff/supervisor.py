@@ -12,16 +12,15 @@ import warnings
 from collections.abc import Callable, Collection
 from functools import partial
 from multiprocessing.process import BaseProcess
-from typing import Any, NoReturn
+from typing import NoReturn
 
 from celery import current_app
 from celery.exceptions import SecurityWarning
+from celery.signals import worker_ready
 from django.db import connections
-from gunicorn.app.base import BaseApplication
 
 from ingest.errors import InputError
 from sheriff import memory
-from sheriff.logs import WithoutSecrets
 
 logger = logging.getLogger(__name__)
 
@@ -44,41 +43,18 @@ def listen(bind: str) -> socket.socket:
     return listener
 
 
-class WebServer(BaseApplication):
-    def __init__(self, listener: socket.socket) -> None:
-        self.listener = listener
-        super().__init__()
-
-    def load_config(self) -> None:
-        settings = {
-            "bind": f"fd://{self.listener.detach()}",
-            "workers": int(os.environ.get("WEB_CONCURRENCY", "2")),
-            "threads": 4,
-            "timeout": 120,
-            "keepalive": 75,  # Longer than clients and load balancers keep one, or a request could meet its closing.
-            "graceful_timeout": SECONDS_TO_STOP - 2,
-            "loglevel": "warning",
-            "control_socket_disable": True,
-        }
-        for name, value in settings.items():
-            self.cfg.set(name, value)
-
-    def load(self) -> Any:
-        from sheriff.wsgi import application
-
-        for handler in logging.getLogger("gunicorn.error").handlers:  # It logs the path of a request that fails.
-            handler.setFormatter(WithoutSecrets())
-        memory.shrink_whenever_idle()
-        return application
-
-
 def _run_web_server(listener: socket.socket) -> None:
-    WebServer(listener).run()
+    os.environ.pop("WEB_CONCURRENCY", None)  # The settings have it. Gunicorn reads it on import, and fails on a blank.
+    from sheriff.webserver import WebServer
+
+    WebServer(listener, SECONDS_TO_STOP - 2).run()
 
 
 def _run_worker() -> None:
     warnings.simplefilter("ignore", SecurityWarning)  # Whoever starts Sheriff as root, as in a container, knows.
     memory.shrink_whenever_idle()
+    # Ctrl-C reaches every process, and Celery would take the supervisor's signal after it for a second one.
+    worker_ready.connect(lambda **_: signal.signal(signal.SIGINT, lambda *_: None), weak=False)
     current_app.Worker(quiet=True, without_mingle=True, without_gossip=True, without_heartbeat=True).start()
 
 

@@ -24,4 +24,5 @@ urlpatterns = [
     path("api/v1/projects/<slug:project>/", include(project_api)),
     re_path(r"^api/", views.no_such_endpoint),
 ]
+handler400 = views.bad_request
 handler500 = views.server_error

@@ -1,12 +1,19 @@
 """Checks the environment variables whose mistakes would otherwise show late, or weaken the site unnoticed."""
 
+import os
+import re
 from typing import Any
 from urllib.parse import urlsplit
 
 import environ
 from django.core.exceptions import ImproperlyConfigured
+from kombu.transport import TRANSPORT_ALIASES
+
+from abtests.execution.orders import host_and_port
+from ingest.errors import InputError
 
 SHORTEST_KEY = 50
+LOG_LEVELS = ("DEBUG", "INFO", "WARNING", "ERROR")
 
 
 def public_url(given: str) -> str:
@@ -31,6 +38,38 @@ def given_key(given: str) -> str:
 
 
 def postgresql(url: str) -> dict[str, Any]:
-    if not url.startswith(("postgres://", "postgresql://")):
-        raise ImproperlyConfigured("DATABASE_URL must be like postgres://USER:PASSWORD@HOST/NAME, or unset for SQLite.")
-    return environ.Env.db_url_config(url)
+    form = "DATABASE_URL must be like postgres://USER:PASSWORD@HOST/NAME, or unset for SQLite."
+    try:
+        config = environ.Env.db_url_config(url) if url.startswith(("postgres://", "postgresql://")) else {}
+    except ValueError:  # Its message may quote the password.
+        raise ImproperlyConfigured(f"{form} In a password, write / as %2F, ? as %3F and # as %23.") from None
+    if not config.get("NAME"):
+        raise ImproperlyConfigured(form)
+    return config
+
+
+def broker_url(given: str) -> str:
+    if given and re.split("[:+]", given)[0] not in TRANSPORT_ALIASES:
+        raise ImproperlyConfigured("CELERY_BROKER_URL must be like redis://HOST/0 or amqp://HOST, or unset.")
+    return given
+
+
+def runner_bind(given: str) -> str:
+    try:
+        host_and_port(given)
+    except InputError as error:
+        raise ImproperlyConfigured(f"SHERIFF_RUNNER_BIND: {error}") from None
+    return given
+
+
+def log_level(given: str) -> str:
+    if given.upper() not in LOG_LEVELS:
+        raise ImproperlyConfigured(f"SHERIFF_LOG_LEVEL must be one of {', '.join(LOG_LEVELS)}, not {given!r}.")
+    return given.upper()
+
+
+def whole_number(name: str, default: int, least: int) -> int:
+    given = os.environ.get(name, "").strip() or str(default)
+    if not given.isdecimal() or int(given) < least:
+        raise ImproperlyConfigured(f"{name} must be a number from {least} up, in digits alone, not {given!r}.")
+    return int(given)

@@ -1,22 +1,26 @@
 """The pages that belong to no project."""
 
+import logging
 import sys
 from functools import cache
 from typing import Any
 
 from django import forms
 from django.contrib.auth.decorators import login_not_required
-from django.core.exceptions import PermissionDenied
+from django.core.exceptions import DisallowedHost, PermissionDenied
 from django.db.models import Count, Q
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
 from django.template.loader import render_to_string
+from django.views import defaults
 from django.views.decorators.csrf import csrf_exempt
 from drf_spectacular.generators import SchemaGenerator
 
 from ingest.access import visible_projects
 from ingest.models import Project
 from ingest.outages import is_outage
+
+logger = logging.getLogger(__name__)
 
 
 class ProjectForm(forms.ModelForm):
@@ -58,6 +62,14 @@ class KeptSchema(SchemaGenerator):
 @cache
 def _schema() -> dict[str, Any]:
     return SchemaGenerator().get_schema(public=True)
+
+
+def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    if not isinstance(exception, DisallowedHost):
+        return defaults.bad_request(request, exception)
+    advice = "Its operator can name it in SHERIFF_PUBLIC_URL or SHERIFF_INTERNAL_HOSTS."
+    logger.warning("Refused a request for the host %.100r. %s", request.headers.get("Host", ""), advice)
+    return HttpResponse(f"Sheriff does not answer to this host name. {advice}\n", "text/plain", status=400)
 
 
 def server_error(request: HttpRequest) -> HttpResponse:

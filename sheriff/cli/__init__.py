@@ -52,6 +52,8 @@ class LazyCommands(click.Group):
             return super().invoke(ctx)
         except InputError as error:
             raise BadInput(str(error)) from error
+        except ModuleNotFoundError as error:
+            raise BadInput(f"This needs {error.name}, which is missing. Install Sheriff without --no-deps.") from error
 
 
 @click.group(cls=LazyCommands, package=__name__, modules=COMMANDS)

@@ -59,6 +59,7 @@ class Stack:
         for volume, folder, *_ in (mount.split(":") for mount in SERVICES[name]["volumes"]):
             (self.folder / volume).mkdir(exist_ok=True)
             text = re.sub(f"^{folder}", str(self.folder / volume), text)
+        text = re.sub(r"\$\{\w+:-}", "", text)
         text = re.sub("^/lock$", str(self.folder / "lock"), text)
         return re.sub(r"[\w.]+:(8000|8786)", lambda found: f"127.0.0.1:{self.ports[found[1]]}", text)
 

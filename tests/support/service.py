@@ -86,7 +86,8 @@ class Service:
         )
         self.lines = queue.SimpleQueue()
         threading.Thread(target=self._read, args=(self.process.stdout, self.lines), daemon=True).start()
-        self.first_link = self.printed(r"http://\S+")
+        self.first_line = self.printed(r"http://.+")
+        self.first_link = self.first_line.split()[0]
         self.url = self.environment["SHERIFF_URL"] = "/".join(self.first_link.split("/")[:3])
         httpx.get(f"{self.url}/healthz", timeout=60).raise_for_status()
         return self
