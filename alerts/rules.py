@@ -26,8 +26,8 @@ def matcher(pattern: str) -> Callable[[str], object]:
 def covers(rule: Rule, name: str, metric: str, platform: str, branch: str) -> bool:
     if rule.exact and (rule.name, rule.metric, rule.platform) != (name, metric, platform):
         return False
-    pairs = ((rule.name, name), (rule.metric, metric), (rule.platform, platform), (rule.branch, branch))
-    return all(matcher(pattern)(text) for pattern, text in pairs)
+    is_its_benchmark = matcher(rule.name)(name) and matcher(rule.metric)(metric)
+    return bool(is_its_benchmark and matcher(rule.platform)(platform) and matcher(rule.branch)(branch))
 
 
 def load_rules(project: Project) -> list[Rule]:

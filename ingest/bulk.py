@@ -47,6 +47,14 @@ def as_array(values: Iterable[Any]) -> Any:
     return values if values and isinstance(values[0], str) else "{" + ",".join(map(str, values)) + "}"
 
 
+def as_table(rows: Sequence[Sequence[int]]) -> str:
+    """A query that gives these rows, at least one. Joined to thousands of VALUES, PostgreSQL reads a whole table."""
+    if not on_postgresql():
+        return "VALUES " + ", ".join(f"({', '.join(map(str, row))})" for row in rows)
+    columns = ", ".join(f"'{as_array(column)}'::int[]" for column in zip(*rows, strict=True))
+    return f"SELECT * FROM unnest({columns})"
+
+
 def fetch(sql: str, *params: Any) -> list[tuple[Any, ...]]:
     """For the lookups that every upload makes: the ORM takes longer to build each than the database to answer it."""
     with connection.cursor() as cursor:

@@ -75,10 +75,10 @@ def fetch_rows(bounds: Mapping[int, tuple[int, int]]) -> NDArray[Any]:
     """The COLUMNS of each series' points, between a lowest and a highest revision id, in no order."""
     if not bounds:
         return np.empty(0, dtype=COLUMNS)
-    wanted = ", ".join(f"({series_id:d}, {low:d}, {high:d})" for series_id, (low, high) in bounds.items())
+    wanted = bulk.as_table([(series_id, low, high) for series_id, (low, high) in bounds.items()])
     return bulk.fetch_array(
         f"""
-        WITH wanted(id, low, high) AS (VALUES {wanted})
+        WITH wanted(id, low, high) AS ({wanted})
         SELECT series_id, revision_id, run_id, value FROM wanted CROSS JOIN {Point._meta.db_table}
         WHERE series_id = wanted.id AND revision_id BETWEEN low AND high
         """,
