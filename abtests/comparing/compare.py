@@ -144,6 +144,7 @@ class _Comparer:
                 row = Row(series, "missing", file.values, base=median(file.values), is_gap=True, same_job=True)
                 row.note = "only the base's file has it"
                 yield row
+        ran = cache(self._jobs_that_ran)
         for key, runs in self.recent.runs.items():
             if key in self.fresh.runs or key in self.files or not self.has_base:
                 continue
@@ -154,11 +155,27 @@ class _Comparer:
             row.base = median(found.values)
             if found.push < self.recent.jobs.get(job, found.push):
                 row.note = "the base lacks it too"
-            elif job in self.fresh.jobs:
+            elif job in ran():
                 row.note, row.is_gap = "its job ran and gave no usable result", not (series.retired or self.files)
             else:
                 row.note = "its job did not run"
             yield row
+
+    def _jobs_that_ran(self) -> set[tuple[str, str]]:
+        """Those that the new revision names, and those of the base whose benchmarks it has under another name."""
+        known, ran = self.recent, set(self.fresh.jobs)
+        moved = defaultdict(list)
+        for key, runs in self.fresh.runs.items():
+            if key in known.runs and (series := known.runs[key].series).suite != runs.series.suite:
+                moved[runs.series.suite, runs.series.platform].append(series)
+        for job, others in moved.items():
+            shared = set()
+            if job in known.jobs:  # What the base runs in this job too is no sign of the other one.
+                points = Point.objects.filter(series__any=[each.id for each in others], run__suite=job[0])
+                latest = points.filter(revision=known.revision_ids[known.jobs[job]])
+                shared = set(latest.values_list("series", flat=True))
+            ran |= {(each.suite, each.platform) for each in others if each.id not in shared}
+        return ran
 
 
 def _trunk_head(new: Place) -> Place | None:

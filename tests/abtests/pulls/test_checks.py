@@ -195,6 +195,26 @@ def test_a_missing_benchmark_is_a_doubt_only_if_its_job_ran(team):
     assert check(team)["outcome"] == "pass"
 
 
+@pytest.mark.parametrize("suite", ["bench", "nightly", ""])
+def test_a_job_ran_if_its_other_benchmarks_came_under_any_name(team, suite):
+    team.history({name: levels((30, 100)) for name in "ac"}, suite="unit")
+    team.history({"slow": levels((30, 100))}, suite="nightly")
+    team.history({"big": levels((30, 100))}, suite="weekly")
+    push(team, {"a": 100, "slow": 100}, suite=suite)
+    answer = check(team)
+    assert answer["outcome"] == "cannot_tell"
+    assert answer["rows"]["c"]["note"] == "its job ran and gave no usable result"
+    assert answer["rows"]["big"]["note"] == "its job did not run"
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_benchmark_that_two_jobs_share_does_not_show_that_both_ran(team, order):
+    for suite, names in [("quick", "a"), ("full", "ac")][::order]:
+        team.history({name: levels((30, 100)) for name in names}, suite=suite)
+    push(team, {"a": 100}, suite="quick")
+    assert check(team)["outcome"] == "pass"
+
+
 def test_a_commit_of_main_is_held_against_the_one_before(team):
     team.history(levels((30, 100), (1, 120)))
     answer = check(team, "c31")
