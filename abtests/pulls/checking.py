@@ -47,6 +47,8 @@ def run_check(
     check, warnings = Check(revision=new.revision, **question), list[str]()
     if check.base and not check.ancestors:  # A branch moves on, and the start of a hash can become ambiguous.
         check.base = find_place(project, check.base, "base").revision.name
+    if check.base and _find_base(check, new).place == new:
+        raise InputError(f"base: {new.revision} is the change itself, so its runs would be compared with themselves")
     own_files = read_base_files(new, files, parameters or Parameters(), warnings) if files else []
     if new.branch.pull_request is None:
         check.base_files = [own_files]

@@ -282,3 +282,21 @@ def test_each_leg_of_a_matrix_brings_its_own_base(team):
 def test_a_bad_base_file_is_named(team, file, message):
     push(team, 100)
     assert message in team.call("post", "checks/", {"revision": "p1", "base_files": [file]}, expect=400)["error"]
+
+
+def test_a_change_is_not_its_own_base(team):
+    team.history(levels((30, 100)))
+    push(team, 120)
+    assert check(team)["outcome"] == "fail"
+    for question in {"base": "p1"}, {"base": "#12"}, {"base": "p1", "ancestors": ["c30"]}:
+        refusal = team.call("post", "checks/", {"revision": "p1", **question}, expect=400)
+        assert refusal["field"] == "base" and "with themselves" in refusal["error"]
+    assert team.list("pulls/")[0]["outcome"] == team.call("get", "pulls/12/")["outcome"] == "fail"
+    team.call("post", "checks/", {"revision": "c30", "base": "c30"}, expect=400)
+
+
+def test_one_commit_may_be_compared_between_two_branches(team):
+    team.history(levels((30, 100)))
+    push(team, 120, "c30", "c29")
+    answer = check(team, "c30", base="c30")
+    assert (answer["outcome"], answer["base"]) == ("fail", {"revision": "c30", "branch": "main"})

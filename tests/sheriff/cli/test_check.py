@@ -33,7 +33,7 @@ def test_exit_statuses_and_output(run, team, tmp_path):
     base = results(tmp_path / "base.json", 100)
     in_job = run("check", "--project", "web", "--revision", "p3", "--base-file", base, "--json")
     assert (in_job.exit_code, json.loads(in_job.stdout)["results"][0]["percent"]) == (1, 20)
-    assert run("check", "--project", "web", "--revision", "p2", "--base", "p2").exit_code == 0
+    assert run("check", "--project", "web", "--revision", "p2", "--base", "p2").exit_code == 2
     assert run("check", "--project", "web", "--revision", "p3", "--base", "c1", "--base-file", base).exit_code == 2
     assert "pass --revision" in run("check", "--project", "web").stderr
 
