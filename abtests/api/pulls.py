@@ -50,6 +50,7 @@ class CheckQuestion(serializers.Serializer):
         max_length=MOST_ANCESTORS,
         help_text="Of the base if it is given, else of the revision, nearest first.",
     )
+    merge_base = fields.optional_label(help_text="The ancestor at which the checkout sees the change leave its target.")
     strict = serializers.BooleanField(required=False, help_text="Anything inconclusive keeps it from passing.")
     base_files = BaseFile(many=True, required=False, max_length=MOST_BASE_FILES)  # type: ignore[call-arg]
     format = fields.optional_label(help_text="These four apply to the base's files as they do to an upload.")

@@ -14,12 +14,14 @@ MOST_ANCESTORS = 1000
 class Base(NamedTuple):
     place: Place | None
     nearer: list[str]  # Ancestors that would be a better base, if results came for them.
+    unmeasured: str = ""  # The real base, where only the checkout knows it and `place` stands in.
 
 
-def find_base(change: Place, target: str = "", ancestors: Sequence[str] = ()) -> Base:
+def find_base(change: Place, target: str = "", ancestors: Sequence[str] = (), merge_base: str = "") -> Base:
     """The merge base, as far as it is known. For a commit of a main line, the one before it.
 
     `ancestors` is what a checkout knows of the change, nearest first: the server may lack the latest of them.
+    `merge_base` is the one at which the checkout sees it leave the target.
     """
     branch = change.branch
     is_own_target = target == branch.name or (not target and _is_watched(branch))
@@ -45,7 +47,8 @@ def find_base(change: Place, target: str = "", ancestors: Sequence[str] = ()) ->
             candidates.append((distances[nearest.revision.name], standing(other), Place(other, nearest.revision)))
     if candidates:
         distance, _, place = min(candidates, key=lambda candidate: candidate[:2])
-        return Base(place, names[:distance])
+        nearer = names[:distance]
+        return Base(place, nearer, merge_base if merge_base in nearer and merge_base not in own else "")
     return Base(None if branch.pull_request is not None else _previous(change), names)
 
 
@@ -56,7 +59,8 @@ def nearest_known(change: Place, ancestors: Sequence[str]) -> Base:
     if not holders:
         return Base(None, list(ancestors))
     nearest = min(holders, key=lambda each: (distances[each.revision.name], standing(each.branch)))
-    return Base(Place(nearest.branch, nearest.revision), list(ancestors[: distances[nearest.revision.name]]))
+    nearer = list(ancestors[: distances[nearest.revision.name]])
+    return Base(Place(nearest.branch, nearest.revision), nearer, ancestors[0])
 
 
 def _is_watched(branch: Branch) -> bool:

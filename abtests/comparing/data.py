@@ -67,5 +67,5 @@ def _result(report: Report, row: Row) -> dict[str, Any]:
         "machine": row.machine,
         "series": row.new_series_id or series.id,
         "rerun": row.rerun_id,
-        "note": wording.note(row),
+        "note": wording.note(report, row),
     }

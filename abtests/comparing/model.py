@@ -96,6 +96,7 @@ class Report:
     rows: list[Row]  # Worst first.
     revisions: dict[int, str] = field(default_factory=dict)  # The names of the rows' bases, by id.
     strict: bool = False
+    unmeasured_base: str = ""  # The real base, if `base` only stands in for it.
 
     @cached_property
     def counts(self) -> dict[str, int]:

@@ -60,7 +60,7 @@ def cells(report: Report, row: Row, quote: Quote = str) -> Cells:
         threshold=amount(threshold_text(row.threshold, unit).removesuffix(" (the default)")) if found else "",
         runs=counted(row.pairs, "pair") if row.pairs else f"{len(row.base_values)}, {len(row.new_values)}",
         verdict=VERDICTS[row.verdict],
-        note=note(row, quote),
+        note=note(report, row, quote),
         against=quote(short_revision(report.base_name(row) or "")) if is_other_base else "",
     )
 
@@ -75,7 +75,22 @@ def _for_amounts(unit: str, quote: Quote) -> Quote:
     return str if all(letter.isalnum() or letter in "/% " for letter in unit) else quote
 
 
-def note(row: Row, quote: Quote = str) -> str:
+def note(report: Report, row: Row, quote: Quote = str) -> str:
+    return "; ".join(filter(None, [_own_note(row, quote), _other_cause(report, row, quote)]))
+
+
+def _other_cause(report: Report, row: Row, quote: Quote) -> str:
+    """A regression against a stand-in may have been there before the change."""
+    if row.verdict != "worse" or not report.base or (row.same_job and not row.rerun_id):
+        return ""
+    used, real = (name or report.base.revision.name for name in (report.base_name(row), report.unmeasured_base))
+    if used == real:
+        return ""
+    used, real = quote(short_revision(used)), quote(short_revision(real))
+    return f"the cause may be unmeasured commits of the target, after {used} and up to the base {real}"
+
+
+def _own_note(row: Row, quote: Quote) -> str:
     found, unit = row.judgement, row.series.unit
     if row.note or not found or row.verdict != "inconclusive":
         return row.note.format(*map(quote, row.named))
@@ -131,7 +146,11 @@ def basis(report: Report, quote: Quote = str) -> str:
     if in_job and in_job == len(compared):
         sentences = [f"{subject} against its base as measured in the same job."]
     elif base:
-        sentences = [f"{subject} against the base {quote(str(base.revision))} on {quote(base.branch.name)}."]
+        used = f"{quote(str(base.revision))} on {quote(base.branch.name)}"
+        if real := short_revision(report.unmeasured_base):
+            sentences = [f"{subject} against {used}, which stands in for the unmeasured base {quote(real)}."]
+        else:
+            sentences = [f"{subject} against the base {used}."]
         sentences += [f"The base of {counted(in_job, 'benchmark')} was measured in the same job."] * bool(in_job)
     else:
         sentences = [f"{subject} has no known base."]

@@ -77,6 +77,7 @@ class Migration(migrations.Migration):
                 ('base', models.TextField(blank=True)),
                 ('target', models.TextField(blank=True)),
                 ('ancestors', models.JSONField(default=list)),
+                ('merge_base', models.TextField(blank=True)),
                 ('base_files', models.JSONField(default=list)),
                 ('strict', models.BooleanField(default=False)),
                 ('outcome', models.CharField(blank=True, max_length=12)),

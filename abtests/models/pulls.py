@@ -44,6 +44,7 @@ class Check(models.Model):
     base = models.TextField(blank=True)  # Empty for the merge base.
     target = models.TextField(blank=True)
     ancestors = models.JSONField(default=list)  # Of the base if it is given, else of the revision.
+    merge_base = models.TextField(blank=True)  # As the checkout sees it.
     base_files = models.JSONField(default=list)  # A list of FileRuns for each job.
     strict = models.BooleanField(default=False)
 

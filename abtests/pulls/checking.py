@@ -1,6 +1,7 @@
 """Judges a change against its base. A pull request's question is kept, so that its answer can be kept up to date."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from django.db.models import F, QuerySet
@@ -21,7 +22,7 @@ from ingest.errors import InputError
 from ingest.models import Project
 from ingest.parameters import Parameters
 
-QUESTION = ("head", "base", "target", "ancestors", "base_files", "strict")
+QUESTION = ("head", "base", "target", "ancestors", "merge_base", "base_files", "strict")
 
 
 class Answer(NamedTuple):
@@ -92,7 +93,7 @@ def is_later(check: Check, other: Check | None) -> bool:
 
 def _find_base(check: Check, new: Place) -> Base:
     if not check.base:
-        return find_base(new, check.target, check.ancestors)
+        return find_base(new, check.target, check.ancestors, check.merge_base)
     project = new.branch.project
     if not project.revisions.filter(name=check.base).exists():
         return nearest_known(new, [check.base, *check.ancestors])
@@ -103,7 +104,9 @@ def report_of(check: Check, new: Place | None = None, base: Base | None = None) 
 
     new = new or Place(check.pull.branch, check.revision)
     files = [FileRuns(*each) for job in check.base_files for each in job]
-    return with_reruns(compare(new, (base or _find_base(check, new)).place, files=files, strict=check.strict))
+    base = base or _find_base(check, new)
+    report = compare(new, base.place, files=files, strict=check.strict)
+    return with_reruns(replace(report, unmeasured_base=base.unmeasured))
 
 
 def refresh(check: Check) -> Report:

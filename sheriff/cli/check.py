@@ -11,10 +11,10 @@ import click
 from ingest.display import FULL_HASH
 from ingest.git import GitError, Repository
 from sheriff.cli import exits
-from sheriff.client.ci import current_job
+from sheriff.client.ci import Job, current_job
 from sheriff.client.connection import Connection, retries_option
 from sheriff.client.files import packed
-from sheriff.client.origin import find_origin
+from sheriff.client.origin import Origin, find_origin
 from sheriff.client.terminal import warn
 
 TARGET_VARIABLES = (
@@ -81,6 +81,7 @@ def command(
         "head": job.revision if is_trial_merge else "",
         "base": (start or base) if base else "",
         "ancestors": _ancestors(repository, start) if start else [],
+        "merge_base": "" if base else _merge_base(repository, origin, job, flags["target"]),
         "base_files": [{"name": file.name, "content": base64.b64encode(packed(file)).decode()} for file in base_files],
         "options": job.options,
     } | {name: value for name, value in flags.items() if value is not None}
@@ -99,3 +100,18 @@ def _ancestors(repository: Repository, revision: str) -> list[str]:
     except GitError as error:
         warn(f"The commit's ancestors cannot be read. {error}")
         return []
+
+
+def _merge_base(repository: Repository, origin: Origin, job: Job, target: str | None) -> str:
+    """Without it, the server cannot tell the target's unmeasured commits from the change's own."""
+    if not origin.commit:
+        return ""
+    if origin.pull_request and job.revision in origin.commit.parents[1:]:
+        return origin.commit.parents[0]  # Of a trial merge, even in a shallow clone.
+    branches = [target] if target else ["main", "master"]
+    names = [*(f"origin/{name}" for name in branches), job.base, *branches]
+    tip = next(filter(None, map(repository.find, names)), None)
+    try:
+        return repository.run("merge-base", origin.revision, tip).strip() if tip else ""
+    except GitError:  # A shallow clone may end before it.
+        return ""

@@ -74,6 +74,8 @@ def test_an_unmeasured_base_gives_way_to_its_nearest_measured_ancestor(team):
     answer = check(team)
     assert [(row["verdict"], row["base_revision"]) for row in answer["results"]] == [("worse", "c27"), ("same", "c30")]
     assert "nearest measured ancestor stands in: `c27`" in answer["markdown"]
+    notes = [row["note"] for row in answer["results"]]
+    assert notes == ["the cause may be unmeasured commits of the target, after c27 and up to the base c30", ""]
 
 
 def test_a_benchmark_that_runs_seldom_is_found_far_back(team):

@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 from abtests.pulls.publishing import publish_owed
 from alerts.bugs.setup import choose_tracker
 from tests.sheriff.client.jobs import earlier_run, github
@@ -47,7 +49,7 @@ def test_the_checkout_bridges_commits_that_ci_has_not_reported(run, team, repo, 
     assert run("upload", results(tmp_path / "r.json", 120), *common, "--pull-request", 7, "--no-commits").exit_code == 0
     for more in (), ("--base", "main"):
         done = run("check", *common, *more)
-        assert done.exit_code == 1 and f"against the base `{commits[-1][:10]}`" in done.stdout
+        assert done.exit_code == 1 and f"against `{commits[-1][:10]}`" in done.stdout
 
 
 def test_a_forks_results_come_from_a_trusted_job_and_leave_main_alone(run, team, project, repo, tmp_path):
@@ -68,3 +70,32 @@ def test_a_forks_results_come_from_a_trusted_job_and_leave_main_alone(run, team,
     assert host.states(head) == ["failure"] and len(host.comments_on(12)) == 1
     assert (team.points(), team.points(branch="pull/12")) == (before, [(head, 120)])
     assert not project.reruns.exists()
+
+
+@pytest.mark.parametrize("flags", [("--target", "main"), (), ("--base", "origin/main")])
+def test_a_regression_names_the_unmeasured_commits_that_may_be_its_cause(run, team, repo, tmp_path, flags):
+    measured = measured_main(team, repo)[-1]
+    pending = repo.commit("Not measured yet")
+    clone = repo.clone(tmp_path / "clone")
+    clone.clock = repo.clock
+    clone.git("switch", "-c", "topic")
+    clone.git("branch", "-D", "main")
+    clone.history(2, "innocent")
+    common = ("--project", "web", "--repo", clone.path, "--pull-request", 7)
+    run("upload", results(tmp_path / "r.json", 120), *common, status=0)
+    report = run("check", *common, *flags, status=1).stdout
+    assert f"against `{measured[:10]}` on `main`, which stands in for the unmeasured base `{pending[:10]}`" in report
+    [row] = [line for line in report.splitlines() if line.startswith("| `parse`")]
+    assert f"the cause may be unmeasured commits of the target, after `{measured[:10]}`" in row
+    assert f"up to the base {pending[:10]}" in team.call("get", "pulls/7/")["results"][0]["note"]
+    team.upload(100, pending, parent=measured)
+    assert "unmeasured" not in json.dumps(team.call("get", "pulls/7/"))
+
+
+def test_a_changes_own_unmeasured_commits_are_not_taken_for_the_targets(run, team, repo, tmp_path):
+    measured_main(team, repo)
+    repo.git("switch", "-c", "topic")
+    repo.history(3, "own")
+    common = ("--project", "web", "--repo", repo.path, "--pull-request", 7)
+    run("upload", results(tmp_path / "r.json", 120), *common, status=0)
+    assert "unmeasured" not in run("check", *common, "--target", "main", status=1).stdout
