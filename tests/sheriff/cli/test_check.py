@@ -84,7 +84,9 @@ def test_a_regression_names_the_unmeasured_commits_that_may_be_its_cause(run, te
     common = ("--project", "web", "--repo", clone.path, "--pull-request", 7)
     run("upload", results(tmp_path / "r.json", 120), *common, status=0)
     report = run("check", *common, *flags, status=1).stdout
-    assert f"against `{measured[:10]}` on `main`, which stands in for the unmeasured base `{pending[:10]}`" in report
+    [basis] = [line for line in report.splitlines() if "stands in" in line]
+    assert f"base `{pending[:10]}`" in basis and f"`{measured[:10]}`" in basis
+    assert f"base `{measured[:10]}`" not in report
     [row] = [line for line in report.splitlines() if line.startswith("| `parse`")]
     assert f"the cause may be unmeasured commits of the target, after `{measured[:10]}`" in row
     assert f"up to the base {pending[:10]}" in team.call("get", "pulls/7/")["results"][0]["note"]
