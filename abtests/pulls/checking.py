@@ -53,7 +53,8 @@ def run_check(
     own_files = read_base_files(new, files, parameters or Parameters(), warnings) if files else []
     if new.branch.pull_request is None:
         check.base_files = [own_files]
-        return Answer(report_of(check, new), None, warnings)
+        report = report_of(check, new)
+        return Answer(report, None, warnings + _target_warnings(check, report))
     with project.locked():
         pull, _ = PullRequest.objects.update_or_create(branch=new.branch, defaults={"checked": timezone.now()})
         stored, _ = Check.objects.get_or_create(pull=pull, revision=new.revision)
@@ -65,7 +66,20 @@ def run_check(
     report = refresh(check)
     PullRequest.objects.filter(id=pull.id).update(due=timezone.now(), failures=0)
     publishing.wake()
-    return Answer(report, pull, warnings)
+    return Answer(report, pull, warnings + _target_warnings(check, report))
+
+
+def _target_warnings(check: Check, report: Report) -> list[str]:
+    """An unknown target is not refused, since a CI's variable may rightly name a branch that nobody measures."""
+    if check.base or not check.target or report.new.branch.project.branches.filter(name=check.target).exists():
+        return []
+    if any(row.same_job for row in report.rows):
+        used = "The base was taken from its files."
+    elif report.base:
+        used = f"The base used is {report.base.revision} on {report.base.branch.name}."
+    else:
+        used = "No base was found."
+    return [f"The project has no branch {check.target!r} to be the target. {used}"]
 
 
 def _merged(earlier: list[list[Any]], own: list[FileRuns], new: Place) -> list[list[Any]]:

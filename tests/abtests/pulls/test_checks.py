@@ -302,3 +302,16 @@ def test_one_commit_may_be_compared_between_two_branches(team):
     push(team, 120, "c30", "c29")
     answer = check(team, "c30", base="c30")
     assert (answer["outcome"], answer["base"]) == ("fail", {"revision": "c30", "branch": "main"})
+
+
+def test_an_unknown_target_is_warned_of(team):
+    team.history(levels((30, 100)))
+    push(team, 120)
+    answer = check(team, target="mian")
+    assert answer["outcome"] == "fail"
+    assert answer["warnings"] == ["The project has no branch 'mian' to be the target. The base used is c30 on main."]
+    assert check(team, target="main")["warnings"] == check(team, target="mian", base="c29")["warnings"] == []
+    assert "no branch 'mian'" in check(team, "c30", target="mian")["warnings"][0]
+    push(team, 120, "q1", "unknown", number=13)
+    assert check(team, "q1", target="mian")["warnings"][0].endswith("No base was found.")
+    assert "its files" in check(team, target="mian", base_files=[base_file({"parse": 100})])["warnings"][0]
