@@ -13,6 +13,7 @@ from rest_framework import serializers
 
 from abtests.models import Schedule, SuiteSchedule, Trial
 from abtests.scheduling.expressions import LONGEST
+from abtests.scheduling.globs import alternatives
 from abtests.scheduling.model import FAULTS, Strategy
 from abtests.scheduling.registry import Registry, load
 from abtests.scheduling.versions import fingerprint, version
@@ -67,8 +68,15 @@ class Minutes(serializers.FloatField):
         return minutes
 
 
-def _labels(**options: Any) -> serializers.ListField:
-    return serializers.ListField(child=fields.label(), max_length=MOST_GLOBS, **options)
+def _check_glob(glob: str) -> None:
+    try:
+        alternatives(glob)
+    except InputError as error:
+        raise serializers.ValidationError(str(error)) from error
+
+
+def _globs(**options: Any) -> serializers.ListField:
+    return serializers.ListField(child=fields.label(validators=[_check_glob]), max_length=MOST_GLOBS, **options)
 
 
 class ScheduleSettings(serializers.Serializer):
@@ -76,7 +84,7 @@ class ScheduleSettings(serializers.Serializer):
     shadows = serializers.ListField(
         child=Expression(), max_length=MOST_SHADOWS, required=False, help_text="They only record what they would run."
     )
-    components = serializers.DictField(child=_labels(), required=False, help_text="Each component's globs, by name.")
+    components = serializers.DictField(child=_globs(), required=False, help_text="Each component's globs, by name.")
     rerun_backfills = serializers.BooleanField(required=False, help_text="Backfill by reruns where a suite can be.")
 
     def validate_components(self, components: dict[str, list[str]]) -> dict[str, list[str]]:
@@ -89,8 +97,10 @@ class SuiteScheduleSettings(serializers.Serializer):
     id = serializers.IntegerField(read_only=True)
     name = fields.benchmark_name(help_text="The suite, as uploads name it.")
     strategy = Expression(required=False, allow_blank=True, help_text="Empty for the project's.")
-    paths = _labels(required=False, help_text="Globs, for skip-unless-changed.")
-    components = _labels(required=False, help_text="For skip-unless-schedules.")
+    paths = _globs(required=False, help_text="Globs, for skip-unless-changed.")
+    components = serializers.ListField(
+        child=fields.label(), max_length=MOST_GLOBS, required=False, help_text="For skip-unless-schedules."
+    )
     minutes = Minutes(required=False, allow_null=True, help_text="Of one run. It outranks what CI reports.")
     reported_minutes = serializers.FloatField(read_only=True, allow_null=True)
 

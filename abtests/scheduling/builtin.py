@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import timedelta
 from typing import Self
 
-from abtests.scheduling.globs import first_match
+from abtests.scheduling.globs import alternatives, first_match
 from abtests.scheduling.model import Alert, Decision, Explained, Push, Task
 
 UNKNOWN_FILES = Decision(False, "the changed files are unknown", unsure=True)
@@ -65,6 +65,8 @@ class SkipUnlessChanged(Explained):
     paths: tuple[str, ...] = ()  # Instead of the task's own.
 
     def with_arguments(self, *arguments: str) -> Self:
+        for glob in arguments:
+            alternatives(glob)  # So that a bad one is refused now, and not on some later push.
         return replace(self, paths=arguments)
 
     def decide(self, task: Task, push: Push) -> Decision:

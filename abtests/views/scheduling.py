@@ -15,6 +15,7 @@ from abtests.models import PushPlan
 from abtests.planning import backtests, schedules
 from abtests.planning.schedules import ScheduleSettings, Setup, SuiteScheduleSettings
 from abtests.scheduling import wording
+from abtests.scheduling.globs import split_list
 from ingest.access import ProjectRequest, project_page
 from ingest.errors import InputError
 from ingest.models import Series
@@ -108,7 +109,7 @@ def _save_project(request: ProjectRequest) -> str:
         name, _, globs = line.partition(":")
         if not globs.strip():
             raise InputError(f"components: write {line!r} as NAME: GLOB, GLOB")
-        components.setdefault(name.strip(), []).extend(_listed(globs))
+        components.setdefault(name.strip(), []).extend(split_list(globs))
     typed = {
         "strategy": request.POST.get("strategy", ""),
         "shadows": _lines(request, "shadows"),
@@ -121,7 +122,7 @@ def _save_project(request: ProjectRequest) -> str:
 
 def _save_suite(request: ProjectRequest) -> str:
     given = request.POST
-    lists = {name: _listed(given.get(name, "")) for name in ("paths", "components")}
+    lists = {"paths": split_list(given.get("paths", "")), "components": _listed(given.get("components", ""))}
     minutes, strategy = given.get("minutes", "").strip() or None, given.get("strategy", "")
     typed = {"name": given["name"], "strategy": strategy, "minutes": minutes, **lists}
     wishes = validated(request, SuiteScheduleSettings, typed)

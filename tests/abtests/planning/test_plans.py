@@ -125,11 +125,22 @@ def test_the_servers_own_strategies(ci, team, settings, strategies_module):
         ("patch", "scheduling/", {"shadows": ["Any(seta"]}, "expected a comma"),
         ("post", "scheduling/suites/", {"name": "unit", "components": ["oi"]}, "no component 'oi'"),
         ("post", "scheduling/suites/", {"name": "unit", "minutes": "nan"}, "minutes"),
+        ("post", "scheduling/suites/", {"name": "unit", "paths": ["*.{py"]}, "do not pair"),
+        ("patch", "scheduling/", {"components": {"core": ["*.{py"]}}, "do not pair"),
         ("post", "backtests/", {}, "no results"),
     ],
 )
 def test_bad_settings_are_refused(team, method, path, body, message):
     assert message in team.call(method, path, body, expect=400)["error"]
+
+
+def test_the_page_keeps_a_globs_braces_whole(signed_in, team):
+    globs = ["src/*.{py,{c,h}}", "[{]", "docs"]
+    page, typed = "/p/web/scheduling/strategies/", ", ".join(globs)
+    assert signed_in.post(page, {"strategy": "never", "components": f"core: {typed}"}).status_code == 303
+    assert signed_in.post(page, {"name": "unit", "paths": typed}).status_code == 303
+    assert team.call("get", "scheduling/")["components"] == {"core": globs}
+    assert team.list("scheduling/suites/")[0]["paths"] == globs
 
 
 def test_more_suites_take_no_more_queries(ci, team):

@@ -91,11 +91,39 @@ def test_seta():
         ("src/a/b.c", "*.c", False),
         ("b.c", "**/*.c", True),
         ("srcs/b.c", "src", False),
+        ("src/a.py", "src/*.{py,c}", True),
+        ("src/a.h", "src/*.{py,c}", False),
+        ("lib/x/a.c", "{src,lib/{x,y}}/*.c", True),
+        ("a.py", "a.py{,i}", True),
+        ("{a},b", "[{]a[}],b", True),
+        ("a.py", "**.py", True),
+        ("src/a/b.py", "**.py", True),
+        ("src/a/b.pyc", "**.py", False),
+        ("src/a/b.c", "src/**.{py,c}", True),
+        ("lib/a/b.c", "src/**.c", False),
+        ("src/test_a/b/c.py", "src/test**.py", True),
+        ("b.c", "{**,src}/*.c", True),
         ("a/" * 200 + "b", "**/a/" * 50 + "c", False),
     ],
 )
 def test_globs(path, glob, expected):
     assert matches(path, glob) is expected
+
+
+@pytest.mark.parametrize(
+    ("argument", "message"),
+    [
+        ("src/*.{py,c}", "in quotes"),
+        ("a}", "do not pair"),
+        ("{{name}}/a", "need a comma"),
+        (f'"{"{a,b}" * 300}"', "more than 64"),
+        ("a**" * 300, "more than 64"),
+    ],
+    ids=["unquoted", "unopened", "no comma", "many braces", "many stars"],
+)
+def test_a_glob_that_cannot_be_read_is_refused(argument, message):
+    with pytest.raises(InputError, match=message):
+        Registry().build(f"skip-unless-changed({argument})")
 
 
 def test_a_push_has_the_files_of_all_its_commits_or_none():
