@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from ingest.display import counted, short_revision, visible
-from ingest.git import Repository
+from ingest.git import GitError, Repository
 from sheriff.cli.exits import BAD_INPUT
 from sheriff.client.ci import Job, current_job
 from sheriff.client.commits import REFUSED_CONTENT, try_to_record_commits
@@ -61,6 +61,12 @@ def command(
     connection = None if dry_run else Connection.from_environment(project, retries)
     repository, job = Repository(repo), current_job(os.environ)
     origin = find_origin(repository, job, revision, branch, pull_request)
+    # A CI's build steps often edit tracked files, and there nobody is trying a change out.
+    if origin.commit and not revision and job == Job() and not os.environ.get("CI") and _is_edited(repository):
+        warn(
+            f"The checkout has uncommitted edits, but the results are filed under {short_revision(origin.revision)}. "
+            "If the edits were measured, they may raise a false alert on that commit."
+        )
     query = _parameters(origin, job, flags)
     if not connection:
         click.echo(json.dumps(query, indent=2))
@@ -77,6 +83,15 @@ def command(
         click.echo(f"Recorded {counted(commits, 'commit')}.")
     if any(outcome["error"] for outcome in outcomes):
         raise click.exceptions.Exit(BAD_INPUT)
+
+
+def _is_edited(repository: Repository) -> bool:
+    try:
+        return bool(
+            repository.run("--no-optional-locks", "status", "--porcelain", "--untracked-files=no", offline=True)
+        )
+    except GitError:  # A bare repository has no files.
+        return False
 
 
 def _parameters(origin: Origin, job: Job, flags: dict[str, str | None]) -> Query:

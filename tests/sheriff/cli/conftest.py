@@ -11,7 +11,7 @@ from tests.support.commands import invoke
 def outside_ci(monkeypatch):
     """These tests may themselves run in CI."""
     for name in list(os.environ):
-        if name.startswith(("GITHUB_", "GITLAB_", "CI_", "JENKINS_")):
+        if name == "CI" or name.startswith(("GITHUB_", "GITLAB_", "CI_", "JENKINS_")):
             monkeypatch.delenv(name)
 
 

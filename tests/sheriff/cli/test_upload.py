@@ -158,3 +158,16 @@ def test_a_dry_run_needs_no_token_and_sends_nothing(upload, repo):
     [head] = repo.history(1)
     assert json.loads(upload(repo, "--dry-run", SHERIFF_TOKEN="").stdout)["revision"] == head
     assert points() == []
+
+
+def test_warns_that_edited_files_are_not_the_commit(upload, repo, tmp_path):
+    [head] = repo.history(1)
+    (repo.path / "untracked.txt").write_text("new")
+    assert upload(repo).stderr == ""
+    (repo.path / "c1.txt").write_text("edited")
+    assert f"uncommitted edits, but the results are filed under {head[:10]}" in upload(repo, "--run", "2").stderr
+    assert points() == [("main", head)] * 2
+    assert upload(repo, "--revision", head).stderr == upload(repo, CI="true").stderr == ""
+    assert upload(repo, **github(tmp_path, GITHUB_SHA=head)).stderr == ""
+    repo.git("add", "c1.txt")
+    assert "uncommitted edits" in upload(repo).stderr
