@@ -8,6 +8,7 @@ from msgspec import Meta, Struct
 from ingest.errors import InputError
 
 Label = Annotated[str, Meta(max_length=1000, pattern=r"^[^\x00]*$")]
+NO_PLATFORM = "-"  # Names the series whose uploads gave none.
 MOST_SAMPLES = 1000  # Kept of each result.
 MOST_COMMITS = 10_000  # In the range of one rerun.
 

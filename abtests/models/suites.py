@@ -3,10 +3,9 @@
 from django.db import models
 from django.utils import timezone
 
+from abtests.execution.orders import NO_PLATFORM
 from ingest.encryption import SecretField
 from ingest.models import Project
-
-NO_PLATFORM = "-"  # Names the series whose uploads gave none.
 
 
 class Place(models.TextChoices):

@@ -27,7 +27,7 @@ LOOPBACK = ("127.0.0.1", "localhost", "::1")
 @click.option("--name", default=socket.gethostname, help="What logs call this machine.")
 def command(job: str | None, scheduler: str, certificate: Path | None, platforms: tuple[str, ...], name: str) -> None:
     """Offer this machine for reruns, or do one in a CI job."""
-    from abtests.execution.orders import host_and_port
+    from abtests.execution.orders import NO_PLATFORM, host_and_port
     from sheriff.datadir import data_dir
 
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))
@@ -40,7 +40,7 @@ def command(job: str | None, scheduler: str, certificate: Path | None, platforms
     from abtests.execution.certificates import server_certificate
     from abtests.execution.dask_nodes import offer_machine
 
-    platforms = tuple(normalize("NFC", platform) for platform in platforms)
+    platforms = tuple(normalize("NFC", platform) for platform in platforms) or (NO_PLATFORM,)
     say(f"Waiting for reruns from {scheduler}, which listens only while it has some.")
     offer_machine(
         address, certificate or server_certificate(data_dir()), name, platforms, data_dir() / "checkouts", say

@@ -62,7 +62,16 @@ def set_suite(project: str, name: str, platform: str, options: str, ask_token: b
     if (repository := wishes.get("repository")) and Path(repository).is_dir():
         wishes["repository"] = str(Path(repository).resolve())
     wishes = _checked(SuiteSettings, wishes | {"name": name, "platform": platform, "options": options})
-    suite = save_suite(_find(project, name, platform, options), ACTOR, wishes, owns_server=True)
+    suite = _find(project, name, platform, options)
+    try:
+        save_suite(suite, ACTOR, wishes, owns_server=True)
+    except InputError as error:
+        if suite.id or not (namesakes := suite.project.suites.filter(name=suite.name).order_by("id")):
+            raise
+        raise InputError(
+            f"{error}. Another platform, or other options, make another suite, which needs all its own settings. "
+            f"To change one that exists, give its --platform and --options: {visible(', '.join(map(str, namesakes)))}."
+        ) from error
     say(f"Saved the suite {suite}.")
 
 

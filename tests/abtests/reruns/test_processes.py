@@ -129,6 +129,26 @@ def test_a_rerun_waits_out_a_runners_restart_and_shuns_other_platforms(site):
     assert site.machines(id) == {"linux"}
 
 
+def test_a_runner_that_names_no_platform_serves_the_series_that_have_none(site):
+    site.set_up(place="runners", platform="-", wait_minutes=0.5)
+    site.service.run("suite", "certificate", certificate := site.folder / "runner.pem")
+    joining = ("--scheduler", site.scheduler, "--certificate", certificate)
+    site.runner("arm", *joining, "--platform", "arm", "--name", "arm")
+    site.runner("plain", *joining, "--name", "plain")
+    id = site.api.ask("confirm")
+    assert site.api.ended(id)["state"] == "done"
+    assert site.machines(id) == {"plain"}
+
+
+def test_setting_another_platform_says_that_it_is_another_suite(site):
+    site.set_up(platform="linux")
+    refused = site.service.run("suite", "set", site.project, "unit", "--platform", "arm", check=False)
+    assert refused.returncode == 2
+    assert "another suite" in refused.stderr and "unit (linux)" in refused.stderr
+    refused = site.service.run("suite", "set", site.project, "load", check=False)
+    assert "either a benchmark command" in refused.stderr and "another suite" not in refused.stderr
+
+
 def test_without_a_runner_it_times_out_and_then_nothing_is_left_running(site):
     site.set_up(place="runners", platform="linux", wait_minutes=0.02)
     assert site.api.ended(site.api.ask("confirm"))["error"].startswith("Timed out: no runner for linux joined")
