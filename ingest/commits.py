@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from django.utils import timezone
 
-from ingest import bulk
+from ingest import bulk, hashes
 from ingest.heirs import owe_heirs
 from ingest.models import Branch, Position, Project, Revision, Series
 from ingest.pending import owe_analysis
@@ -31,16 +31,23 @@ class Commit(NamedTuple):
 class Placed(NamedTuple):
     revision_id: int
     index_on_branch: int | None
+    name: str  # As it is stored, which may be a longer or shorter hash than was given.
 
 
-def record_commits(branch: Branch, commits: Iterable[Commit], overwrite: bool = False) -> dict[str, Placed]:
-    """Adds commits to a branch, and returns their places by name.
+def record_commits(branch: Branch, commits: Collection[Commit], overwrite: bool = False) -> dict[str, Placed]:
+    """Adds commits to a branch, and returns their places by the names that were given.
 
     Results only fill in what is unknown; a list of revisions is trusted to `overwrite`.
     """
     described = _describe(commits)
     project = branch.project
-    revisions, children = _load_with_children(project, described)
+    mentioned = _mentioned(described)
+    found = _load(project, described, hashes.namesakes_query(project.id, mentioned))
+    if spellings := hashes.unify(branch, mentioned, found):
+        described = _describe(_respelled(commit, spellings) for commit in commits)
+        found = _load(project, described)
+    revisions = {each.name: each for each in found if each.name in described}
+    children = [each for each in found if each.name not in described and each.first_parent in described]
     amended = _amend_all(branch, revisions.values(), described, overwrite)
     reordered = [id for id, fields in amended.items() if not fields.isdisjoint(ORDERING)]
     common = {"project_id": project.id, "received": timezone.now()}
@@ -70,15 +77,28 @@ def record_commits(branch: Branch, commits: Iterable[Commit], overwrite: bool = 
     first_news = min((index for index in news if index is not None), default=None)
     if first_news is not None and (overwrite or first_news < old_length):  # It may lie in an alert's range.
         commits_described.send(Revision, branches=[branch], from_index=first_news)
-    return {name: Placed(revision.id, indexes[revision.id]) for name, revision in revisions.items()}
+    stored = {commit.revision: revisions[spellings.get(commit.revision, commit.revision)] for commit in commits}
+    return {given: Placed(each.id, indexes[each.id], each.name) for given, each in stored.items()}
 
 
-def _load_with_children(project: Project, names: Collection[str]) -> tuple[dict[str, Revision], list[Revision]]:
-    """The known ones by name, and their other children."""
+def _mentioned(described: dict[str, dict[str, Any]]) -> set[str]:
+    parents = (known[field] for known in described.values() for field in ("first_parent", "merged") if field in known)
+    return {*described, *(name for names in parents for name in names.split(","))}
+
+
+def _respelled(commit: Commit, spellings: dict[str, str]) -> Commit:
+    revision = spellings.get(commit.revision, commit.revision)
+    return commit._replace(revision=revision, parent=hashes.respelled(commit.parent, spellings))
+
+
+def _load(project: Project, names: Collection[str], also: tuple[str, list[Any]] | None = None) -> list[Revision]:
+    """The known ones and their children. The rows of another query can come along, which spares a round trip."""
     wanted = f"{bulk.is_any('name')} OR {bulk.is_any('first_parent')}"
     sql = f"SELECT * FROM ingest_revision WHERE project_id = %s AND ({wanted})"
-    found = list(Revision.objects.raw(sql, [project.id, *[bulk.as_array(names)] * 2]))
-    return {each.name: each for each in found if each.name in names}, [each for each in found if each.name not in names]
+    params = [project.id, *[bulk.as_array(names)] * 2]
+    if also:
+        sql, params = f"{sql} UNION ALL {also[0]}", params + also[1]
+    return list(Revision.objects.raw(sql, params))
 
 
 def _owe_heirs_from(upstream: Branch, revision_ids: list[int]) -> None:

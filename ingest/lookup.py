@@ -2,12 +2,15 @@
 
 import re
 
+from ingest.display import FULL_HASH
 from ingest.errors import InputError
 from ingest.models import Project, Revision
 
+SHORTEST_HASH = 7  # Of a stored name that stands for a full hash.
+
 
 def find_revision(project: Project, name: str, field: str) -> Revision | None:
-    """By its name or the start of its hash."""
+    """By its name, the start of its hash, or the whole hash of which only the start is stored."""
     if revision := project.revisions.filter(name=name).first():
         return revision
     if not re.fullmatch(r"[0-9a-fA-F]{6,64}", name) or project.branches.filter(name=name).exists():
@@ -16,4 +19,7 @@ def find_revision(project: Project, name: str, field: str) -> Revision | None:
     matches = list(project.revisions.filter(name__startswith=start, name__regex=r"^[0-9a-f]{40,}$")[:2])
     if len(matches) > 1:
         raise InputError(f"{field}: several revisions start with {name!r}")
+    if not matches and FULL_HASH.fullmatch(start):
+        starts = [start[:length] for length in range(SHORTEST_HASH, len(start))]
+        return project.revisions.filter(name__any=starts).order_by("-name").first()
     return matches[0] if matches else None

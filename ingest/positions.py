@@ -10,6 +10,7 @@ from django.db.models import Q
 from ingest import bulk
 from ingest.errors import InputError
 from ingest.formats.order import Commit, branch_order, left_behind
+from ingest.lookup import find_revision
 from ingest.models import Branch, Position, Revision
 from ingest.models.commits import joined_parents, new_stamp
 from ingest.pending import allow_for_moves, owe_analysis
@@ -45,9 +46,10 @@ def reorder(branch: Branch) -> None:
 def name_head(branch: Branch, head: str) -> None:
     """Makes `head` the branch's last commit, as after a reset. Later commits extend the branch as usual."""
     commits = [member.commit for member in _members(branch)]
-    if all(commit.name != head for commit in commits):
+    found = find_revision(branch.project, head, "head")
+    if not found or all(commit.name != found.name for commit in commits):
         raise InputError(f"head: {head!r} is not a known commit of the branch {branch.name!r}")
-    abandon(branch, left_behind(commits, head))
+    abandon(branch, left_behind(commits, found.name))
 
 
 def abandon(branch: Branch, names: set[str]) -> None:

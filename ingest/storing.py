@@ -35,7 +35,7 @@ class BranchWriter:
         is_new = not self.branch.arrivals
         placed = record_commits(self.branch, self._commits())
         if is_new and (names := {run.revision for run in table.commits if run.abandoned and run.branch == branch_name}):
-            abandon(self.branch, names)
+            abandon(self.branch, {placed[name].name for name in names})
         places = [placed[run.revision] if run.branch == branch_name else (0, None) for run in table.runs]
         self.revision_ids = np.array([place[0] for place in places], np.int64)
         indexes = [placed[run.revision].index_on_branch for run in table.runs if run.branch == branch_name]
