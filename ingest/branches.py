@@ -98,6 +98,7 @@ def configure(project: Project, name: str, head: str | None = None, **wishes: An
 
 def delete(project: Project, name: str) -> bool:
     """Deletes a pattern, or a branch that has no results. Returns whether there was one."""
+    name = branch_name(name, None)
     with project.locked():
         if is_pattern(name):
             deleted, _ = project.branch_patterns.filter(name=name).delete()
@@ -129,11 +130,8 @@ def _upstream(project: Project, name: str, upstream_name: str | None) -> Branch 
     if is_pattern(upstream_name):
         raise InputError("upstream: it must name one branch, not a pattern")
     upstream = get_branch(project, branch_name(upstream_name, None))
-    ancestor: Branch | None = upstream
-    for _ in range(project.branches.count()):
-        if ancestor and ancestor.name == name:
-            raise InputError(f"upstream: {name!r} would be downstream of itself")
-        ancestor = ancestor and ancestor.upstream
+    if any(each.name == name for each in upstream.with_upstreams()):
+        raise InputError(f"upstream: {name!r} would be downstream of itself")
     return upstream
 
 

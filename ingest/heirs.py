@@ -11,13 +11,21 @@ from ingest.pending import owe_analysis
 
 def owe_heirs(branch: Branch, from_index: int, series_ids: set[int] | None = None) -> None:
     """A branch that forked at a changed commit or after it has inherited a change of these series, or of all."""
-    heirs = set(branch.downstream.filter(alerts=True).values_list("id", flat=True)) - {branch.upstream_id}
+    concerned = branch.downstream.filter(Q(alerts=True) | Exists(Branch.objects.filter(upstream=OuterRef("id"))))
+    if heirs := set(concerned.values_list("id", flat=True)):
+        heirs -= {each.id for each in branch.with_upstreams()}  # Patterns can make a ring, which would never rest.
     if heirs and (forked := _forked_since(branch, from_index, Position.objects.filter(branch__any=heirs))):
-        series = Series.objects.filter(branch__any=forked)
+        series = Series.objects.filter(branch__any=_with_their_heirs(forked))
         if series_ids is not None:
             keys = Series.objects.filter(id__any=series_ids).values_list("key", flat=True)
             series = series.filter(key__any=list(keys))
         owe_analysis(_inheriting_at(branch, from_index, series))
+
+
+def _with_their_heirs(branch_ids: set[int]) -> set[int]:
+    """A branch also passes on a series that it has never measured itself."""
+    further = set(Branch.objects.filter(upstream__any=branch_ids).values_list("id", flat=True))
+    return branch_ids | _with_their_heirs(further) if further else branch_ids
 
 
 def _forked_since(upstream: Branch, index: int, of_heirs: QuerySet[Position]) -> set[int]:

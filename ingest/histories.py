@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -24,7 +25,7 @@ class Points:
     ranks: Ints  # In the lineage.
     runs: Ints
     values: NDArray[np.float64]
-    inherited: int = 0  # How many of the first points were measured on the upstream.
+    inherited: int = 0  # How many of the first points were measured upstream.
 
     def __len__(self) -> int:
         return len(self.values)
@@ -41,26 +42,33 @@ def load_points(
 ) -> dict[int, Points]:
     """The points of series of one branch, by id, each from its entry in `from_ranks` up to that in `stop_ranks`.
 
-    Before a series' first own point stand those of its twin on the upstream, so that a new branch has a baseline.
+    Before a series' first own point stand those of its twins upstream, so that a new branch has a baseline.
     """
     starts = {each.id: (from_ranks or {}).get(each.id, 0) for each in series}
     stops = {each.id: (stop_ranks or {}).get(each.id, len(lineage.revision_ids)) for each in series}
-    own = _load(lineage, {id: range(starts[id], stops[id]) for id in starts}, with_excluded)
-    heirs = {each.key: each for each in series if with_upstream and starts[each.id] < lineage.shared}
-    if not heirs or not lineage.branch.upstream_id:
-        return own
-    # A series inherits only before its very first point, which may lie before the start.
-    gaps = [id for id in own if lineage.inherited < starts[id] < lineage.shared and starts[id] not in own[id].ranks[:1]]
-    if gaps:
-        before = _load(lineage, {id: range(lineage.inherited, starts[id]) for id in gaps}, with_excluded)
-        heirs = {key: heir for key, heir in heirs.items() if not before.get(heir.id)}
-    twins = list(Series.objects.filter(branch_id=lineage.branch.upstream_id, key__any=heirs))
-    shared = {key: range(starts[heir.id], min(stops[heir.id], lineage.shared)) for key, heir in heirs.items()}
-    earlier = _load(lineage, {twin.id: shared[twin.key] for twin in twins}, with_excluded)
-    for twin in twins:
-        heir = heirs[twin.key]
-        own[heir.id] = _prefixed(own[heir.id], earlier[twin.id], units.factor(twin.unit, heir.unit))
-    return own
+    points = _load(lineage, {id: range(starts[id], stops[id]) for id in starts}, with_excluded)
+    heirs, shared = {each.key: each for each in series if with_upstream}, lineage.shared
+    sources = {key: heir.id for key, heir in heirs.items()}  # The series that gave each its earliest points so far.
+    for below, above in pairwise(lineage.chain):
+        shared = min(shared, below.shared)
+        wanted = {key: range(starts[heir.id], min(stops[heir.id], shared)) for key, heir in heirs.items()}
+        # A series inherits only before its very first point, which may lie before the start.
+        gaps = {
+            sources[key]: range(below.inherited, ranks.start)
+            for key, ranks in wanted.items()
+            if ranks and key in sources and ranks.start > below.inherited
+            if ranks.start not in points[heirs[key].id].ranks[:1]
+        }
+        before = _load(lineage, gaps, with_excluded) if gaps else {}
+        if not (heirs := {key: heirs[key] for key in heirs if wanted[key] and not before.get(sources.get(key, 0))}):
+            break
+        twins = list(Series.objects.filter(branch=above.branch, key__any=heirs))
+        earlier = _load(lineage, {twin.id: wanted[twin.key] for twin in twins}, with_excluded)
+        for twin in twins:
+            heir = heirs[twin.key]
+            points[heir.id] = _prefixed(points[heir.id], earlier[twin.id], units.factor(twin.unit, heir.unit))
+        sources = {twin.key: twin.id for twin in twins}
+    return points
 
 
 def machine_numbers(run_ids: Ints) -> Ints:
@@ -117,5 +125,5 @@ def _prefixed(own: Points, earlier: Points, factor: float) -> Points:
         np.concatenate([earlier.ranks[:count], own.ranks]),
         np.concatenate([earlier.runs[:count], own.runs]),
         np.concatenate([earlier.values[:count] * factor, own.values]),
-        count,
+        count + own.inherited,
     )

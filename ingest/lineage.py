@@ -1,4 +1,4 @@
-"""The commits that lead to a branch's head: its upstream's as far as the fork, then its own."""
+"""The commits that lead to a branch's head: its upstream's lineage as far as the fork, then its own."""
 
 from collections import defaultdict
 from collections.abc import Collection
@@ -18,6 +18,7 @@ from ingest.models import Branch, Position, Revision
 OFF_BRANCH = -1
 NO_COMMITS: Ints = np.empty(0, np.int64)
 LONG_BRANCH = 500
+MOST_UPSTREAMS = 8  # In a row. Patterns can make a ring of them.
 
 _remembered: dict[int, tuple[int, Ints]] = {}  # By branch: its order's stamp, and its revision ids.
 
@@ -30,6 +31,12 @@ class Lineage:
     revision_ids: Ints
     inherited: int = 0
     shared: int = 0  # How many of the first commits are the upstream's too, or were until a force push.
+    upstream: "Lineage | None" = None  # If any are shared.
+
+    @property
+    def chain(self) -> list["Lineage"]:
+        """Itself, and then those that it inherits from, the nearest first."""
+        return [self, *(self.upstream.chain if self.upstream else ())]
 
     @cached_property
     def _by_id(self) -> Ints:
@@ -61,25 +68,29 @@ def load_lineage(branch: Branch) -> Lineage:
     return load_lineages([branch])[branch.id]
 
 
-def load_lineages(branches: Collection[Branch]) -> dict[int, Lineage]:
+def load_lineages(branches: Collection[Branch], depth: int = MOST_UPSTREAMS) -> dict[int, Lineage]:
     """By branch id. Only a fork that a force push has dropped takes queries of its own."""
-    orders = _load_orders({id for branch in branches for id in (branch.id, branch.upstream_id) if id})
+    orders = _load_orders({branch.id for branch in branches})
     alone = {branch.id: Lineage(branch, orders[branch.id]) for branch in branches}
     heirs = {branch.id: branch.upstream_id for branch in branches if branch.upstream_id and len(orders[branch.id])}
-    upstreams = {up: Lineage(alone[id].branch, orders[up]) for id, up in heirs.items()}
+    if not heirs or not depth:
+        return alone
+    upstreams = load_lineages(Branch.objects.filter(id__any=set(heirs.values())), depth - 1)
     apart = {id: _first_apart(orders[id], upstreams[up]) for id, up in heirs.items()}
-    held = _held_with_parent(set(upstreams), set(filter(None, apart.values())))
-    return alone | {id: _inheriting(alone[id], upstreams[up], up, held[up, apart[id]]) for id, up in heirs.items()}
+    holders = _holders_with_parent(set(filter(None, apart.values())))
+    return alone | {id: _inheriting(alone[id], upstreams[up], holders[apart[id]]) for id, up in heirs.items()}
 
 
 def _first_apart(own: Ints, upstream: Lineage) -> int | None:
     return next(iter(own[upstream.ranks(own) == OFF_BRANCH][:1].tolist()), None)
 
 
-def _inheriting(alone: Lineage, upstream: Lineage, upstream_id: int, held: list[int]) -> Lineage:
-    """`held` is what the upstream has or had of the branch's first commit apart from it, and of that one's parent."""
-    own = alone.revision_ids
+def _inheriting(alone: Lineage, upstream: Lineage, holders: list[tuple[int, int]]) -> Lineage:
+    """`holders` are those of the branch's first commit apart from the upstream, and of that one's parent."""
+    own, upstream_id = alone.revision_ids, upstream.branch.id
     is_common = np.append(upstream.ranks(own) != OFF_BRANCH, False)
+    held = [id for id, branch_id in holders if branch_id == upstream_id]
+    held = held or [id for id in {id for id, _ in holders} if upstream.ranks(id) != OFF_BRANCH]
     if held and own[is_common.argmin()] in held:  # A force push has dropped it there, but its points stay.
         is_common[:-1] |= np.isin(own, list(_dropped(upstream_id).values_list("revision_id", flat=True)))
     common = int(is_common.argmin())
@@ -87,7 +98,7 @@ def _inheriting(alone: Lineage, upstream: Lineage, upstream_id: int, held: list[
         return alone
     ancestors = leading_to(int(own[0]) if common else held[0], upstream, upstream_id)
     prefix = np.setdiff1d(ancestors, own, assume_unique=True)
-    return Lineage(alone.branch, np.concatenate([prefix, own]), len(prefix), len(prefix) + common)
+    return Lineage(alone.branch, np.concatenate([prefix, own]), len(prefix), len(prefix) + common, upstream)
 
 
 def leading_to(revision_id: int, lineage: Lineage, branch_id: int) -> Ints:
@@ -115,19 +126,19 @@ def _dropped(branch_id: int) -> QuerySet[Position]:
     return Position.objects.filter(branch_id=branch_id, index=None)
 
 
-def _held_with_parent(branch_ids: set[int], revision_ids: set[int]) -> dict[tuple[int, int | None], list[int]]:
-    """By branch and commit: of that commit and its first parent, those that the branch has or has dropped."""
-    held: dict[tuple[int, int | None], list[int]] = defaultdict(list)
+def _holders_with_parent(revision_ids: set[int]) -> dict[int | None, list[tuple[int, int]]]:
+    """By commit: pairs of it or its first parent, and a branch that has that one or has dropped it."""
+    holders: dict[int | None, list[tuple[int, int]]] = defaultdict(list)
     if revision_ids:
         sql = f"""
-            SELECT branch_id, child.id, revision_id FROM ingest_revision child CROSS JOIN ingest_position
-            WHERE {bulk.is_any("child.id")} AND {bulk.is_any("branch_id + 0")} AND revision_id IN (child.id, (
+            SELECT child.id, revision_id, branch_id FROM ingest_revision child CROSS JOIN ingest_position
+            WHERE {bulk.is_any("child.id")} AND revision_id IN (child.id, (
                 SELECT id FROM ingest_revision WHERE name = child.first_parent AND project_id = child.project_id
             ))
-        """  # The sum keeps the planners from reading the whole branch by its index.
-        for branch_id, child, id in bulk.fetch(sql, bulk.as_array(revision_ids), bulk.as_array(branch_ids)):
-            held[branch_id, child].append(id)
-    return held
+        """
+        for child, id, branch_id in bulk.fetch(sql, bulk.as_array(revision_ids)):
+            holders[child].append((id, branch_id))
+    return holders
 
 
 def _load_orders(branch_ids: set[int]) -> dict[int, Ints]:

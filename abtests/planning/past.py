@@ -41,7 +41,7 @@ class Past:
         self.setup, self.branch, self.revision = setup, branch, revision
         home = branch if branch.pull_request is None else trunk(branch.project) or branch
         self.lineage = lineage = load_lineage(home)
-        self.branch_ids = [home.id, *([home.upstream_id] if home.upstream_id else [])]
+        self.branch_ids = [each.id for each in home.with_upstreams()]
         rank = lineage.rank(revision.id) if home == branch else OFF_BRANCH
         self.rank = len(lineage.revision_ids) if rank == OFF_BRANCH else rank
         started = [

@@ -15,10 +15,11 @@ def point_details(project: Project, series_id: int, revision_id: int, run_id: in
     if not series or not revision:
         return None
     points, heir = _points(series, revision_id), None
-    if not points and series.branch.upstream_id:
-        twin = everywhere.filter(branch_id=series.branch.upstream_id, key=series.key).first()
+    for upstream in () if points else series.branch.with_upstreams()[1:]:
+        twin = everywhere.filter(branch=upstream, key=series.key).first()
         if twin and (points := _points(twin, revision_id)):
             series, heir = twin, series
+            break
     point = next((each for each in points if each.run_id == run_id), points[0] if points else None)
     here = Q(revision=revision) | Q(likeliest=revision, pinned=False)
     samples = point.samples if point else []

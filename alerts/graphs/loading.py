@@ -29,7 +29,7 @@ def load_graph(view: View) -> dict[str, Any]:
     timeline = load_timeline(lineages)
     places = {lineage.branch.id: timeline.places(lineage.revision_ids) for lineage in lineages}
     window, points = _load_window(view, timeline, lineages, places)
-    alerts, reasons = _load_marks(view)
+    alerts, reasons = _load_marks(view, lineages)
     traces = []
     for each in view.series:
         at = places[each.branch_id][points[each.id].ranks]
@@ -79,18 +79,17 @@ def _load_window(
     return window, points
 
 
-def _load_marks(view: View) -> tuple[dict[int, list[Alert]], dict[int, dict[int, str]]]:
-    """Each series' alerts, and its reasons for exclusion by run. Both include those of its twin on the upstream."""
+def _load_marks(view: View, lineages: list[Lineage]) -> tuple[dict[int, list[Alert]], dict[int, dict[int, str]]]:
+    """Each series' alerts, and its reasons for exclusion by run. Both include those of its twins upstream."""
     sources, heirs = {each.id: each for each in view.series}, defaultdict(list)
     for each in view.series:
         heirs[each.id].append(each.id)
-    forked = [each for each in view.series if each.branch.upstream_id]
-    if forked:
-        upstreams = {each.branch.upstream_id for each in forked}
-        for twin in Series.objects.filter(branch__any=upstreams, key__any=[each.key for each in forked]):
+    above = {lineage.branch.id: {each.branch.id for each in lineage.chain[1:]} for lineage in lineages}
+    if upstreams := set().union(*above.values()):
+        for twin in Series.objects.filter(branch__any=upstreams, key__any=[each.key for each in view.series]):
             sources[twin.id] = twin
             heirs[twin.id] += [
-                each.id for each in forked if (each.branch.upstream_id, each.key) == (twin.branch_id, twin.key)
+                it.id for it in view.series if it.key == twin.key and twin.branch_id in above[it.branch_id]
             ]
     alerts, reasons = defaultdict(list), defaultdict[int, dict[int, str]](dict)
     wanted = Q(withdrawn=False) | Q(id=view.alert.id if view.alert else 0)

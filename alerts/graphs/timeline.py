@@ -92,9 +92,7 @@ def _merge(base: Timeline, other: Timeline) -> Timeline:
 
 
 def _load_times(lineages: Sequence[Lineage]) -> np.ndarray:
-    branch_ids = {each.branch.id for each in lineages} | {
-        each.branch.upstream_id for each in lineages if each.inherited
-    }
+    branch_ids = {each.branch.id for lineage in lineages for each in lineage.chain}
     seconds = "date_part('epoch', {})" if bulk.on_postgresql() else f"round((julianday({{}}) - 2440587.5) * {DAY})"
     return bulk.fetch_array(
         f"""

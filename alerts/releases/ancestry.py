@@ -3,8 +3,6 @@
 import zlib
 from dataclasses import dataclass
 
-import numpy as np
-
 from alerts.models import Release
 from ingest.branches import TRUNKS
 from ingest.lineage import OFF_BRANCH, Lineage, load_lineage
@@ -32,7 +30,7 @@ def is_release_branch(branch: Branch) -> bool:
 
 def load_ancestry(release: Release) -> Ancestry:
     """On a main line a release ends at its revision. On its own branch it goes on until the next is cut there."""
-    whole, branches = _whole_lineage(release.branch)
+    whole, branches = load_lineage(release.branch), release.branch.with_upstreams()
     others = [other for other in release.project.releases.select_related("branch") if other.id != release.id]
     cut = whole.rank(release.revision_id)
     if is_release_branch(release.branch):
@@ -48,18 +46,6 @@ def load_ancestry(release: Release) -> Ancestry:
     places = {other: (max(lineage.rank(other.revision_id), lineage.rank(other.fork_id)), other.id) for other in others}
     earlier = [other for other, place in places.items() if place[0] != OFF_BRANCH and place < here]
     return Ancestry(release, lineage, branches, max(earlier, key=places.__getitem__, default=None))
-
-
-def _whole_lineage(branch: Branch) -> tuple[Lineage, list[Branch]]:
-    """A lineage reaches back through one upstream. A patch release's branch may have a chain of them."""
-    ids, branches = load_lineage(branch).revision_ids, [branch]
-    while (upstream := branches[-1].upstream) and upstream not in branches:
-        branches.append(upstream)
-        if upstream.upstream_id and len(ids):
-            above = load_lineage(upstream)
-            before = above.revision_ids[: max(0, above.rank(int(ids[0])))]
-            ids = np.concatenate([np.setdiff1d(before, ids, assume_unique=True), ids])
-    return Lineage(branch, ids), branches
 
 
 def shared_length(one: Ancestry, other: Ancestry) -> int:

@@ -71,6 +71,13 @@ class Branch(BranchSettings):
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "name"], name="one_branch_per_name")]
 
+    def with_upstreams(self) -> list["Branch"]:
+        """Itself, its upstream, and so on."""
+        branches = [self]
+        while (upstream := branches[-1].upstream) and upstream not in branches:
+            branches.append(upstream)
+        return branches
+
 
 class BranchPattern(BranchSettings):
     """Settings for the branches whose names match a glob such as `release/*`. The newest match wins."""

@@ -4,6 +4,7 @@ import pytest
 
 from alerts.analysis import downstream
 from alerts.analysis.downstream import link_downstream
+from alerts.graphs.details import point_details
 from tests.support.queries import queries
 from tests.support.team import levels
 
@@ -30,6 +31,36 @@ def test_a_new_branch_alerts_from_its_first_pushes(forked):
     [alert] = release(forked, levels((6, 120)))
     assert (alert["previous_revision"], alert["revision"], round(alert["percent"])) == ("c30", "r1", 20)
     assert len(forked.points(branch=RELEASE)) == 6
+
+
+@pytest.mark.parametrize("main_is_late", [False, True])
+@pytest.mark.parametrize(
+    ("measured", "fork", "before"), [("parse", "r1", "r1"), ("other", "r1", "c30"), ("parse", "c29", "c29")]
+)
+def test_a_branch_inherits_what_its_upstream_inherited(team, measured, fork, before, main_is_late):
+    team.call("post", "branches/", {"name": RELEASE, "upstream": "main"})
+    team.call("post", "branches/", {"name": "hotfix", "upstream": RELEASE})
+    steps = [
+        lambda: team.history(levels((40, 100), (20, 50))),
+        lambda: team.history({measured: [100]}, prefix="r", parent="c30", branch=RELEASE),
+        lambda: team.history(levels((8, 200)), prefix="h", parent=fork, branch="hotfix"),
+    ]
+    for step in steps[::-1] if main_is_late else steps:
+        step()
+    [alert] = team.alerts(branch="hotfix")
+    assert (alert["previous_revision"], alert["revision"], round(alert["percent"])) == (before, "h1", 100)
+    [drawn] = team.call("get", "graph/", {"series": alert["series"], "days": "all"})["series"]
+    assert drawn["inherited"] == len(drawn["values"]) - 8 == {"r1": 31, "c30": 30, "c29": 29}[before]
+    details = point_details(team.project, alert["series"], team.project.revisions.get(name="c20").id)
+    assert details["series"].branch.name == "main"
+
+
+def test_patterns_that_make_a_ring_of_upstreams_still_settle(team):
+    for name, upstream in ("a*", "b1"), ("b*", "c1"), ("c*", "a1"):
+        team.call("post", "branches/", {"name": name, "upstream": upstream})
+    for name in ("a1", "b1", "c1"):
+        team.history([*[None] * 10, *levels((20, 100), (10, 120))], branch=name)
+    assert [alert["revision"] for alert in team.alerts()] == ["c31"] * 3
 
 
 def test_the_upstream_s_past_may_arrive_after_the_branch(team):

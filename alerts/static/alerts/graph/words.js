@@ -28,7 +28,7 @@ function sincePrevious({ series, index }) {
 function remarks(graph, { series, x, index }) {
   return [
     ...series.alerts.filter((alert) => alert.end === x).map(alertText),
-    index < series.inherited && `Measured on ${series.upstream}, before the fork`,
+    index < series.inherited && `Inherited from ${series.upstream}, before the fork`,
     series.reasons.has(index) && `Excluded: ${series.reasons.get(index)}`,
     ...graph.notes.filter((note) => note.x === x).map((note) => `Note: ${note.text}`),
   ].filter(Boolean);
