@@ -38,14 +38,17 @@ def rename(project: Project, old: str, new: str) -> int:
 
 def _merge(series: Series, heir: Series) -> None:
     """Where one run reported both names, the old name's point becomes a rerun, so that no value is lost."""
-    taken = set(heir.points.values_list("run_id", flat=True))
+    taken = dict(heir.points.values_list("run_id", "value"))
     points = list(series.points.values_list("revision_id", "run_id", "value", "packed_samples"))
     run_ids = {run_id: run_id for _, run_id, _, _ in points}
-    run_ids |= _copy(list(Run.objects.filter(id__any=taken.intersection(run_ids)).order_by("id")))
+    run_ids |= _copy(list(Run.objects.filter(id__any=taken.keys() & run_ids).order_by("id")))
 
     def convert(value: float) -> float:
         return units.convert(value, series.unit, heir.unit)
 
+    if both := [(run_id, value) for _, run_id, value, _ in points if run_id in taken]:
+        run_id, value = max(both)
+        _require_alike(convert(value), taken[run_id], heir)
     bulk.insert(
         Point,
         len(points),
@@ -62,6 +65,13 @@ def _merge(series: Series, heir: Series) -> None:
     )
     series_merging.send(Series, old=series, heir=heir)
     series.delete()
+
+
+def _require_alike(old: float, new: float, heir: Series) -> None:
+    """Two benchmarks that were joined by a slip would hide each other's changes for good."""
+    if abs(old - new) > max(abs(old), abs(new)) / 2:
+        values = " and ".join(units.format_value(value, heir.unit) for value in (old, new))
+        raise InputError(f"new: one run measured both names, at {values}, so they are two benchmarks")
 
 
 def _copy(runs: list[Run]) -> dict[int, int]:

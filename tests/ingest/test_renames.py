@@ -36,3 +36,11 @@ def test_a_rename_ties_a_regression_to_its_recovery_under_the_new_name(team):
     team.history({"old": levels((60, 100), (200, 120)), "new": [None] * 260 + levels((200, 120), (60, 100), seed=1)})
     team.call("post", "renames/", {"old": "old", "new": "new"})
     assert [summary["recovered"] for summary in team.summaries() if summary["regressions"]] == [True]
+
+
+def test_two_benchmarks_that_run_side_by_side_are_not_joined(team):
+    team.history({"parse": [10, 10], "parse_big": [500, 500]})
+    refusal = team.call("post", "renames/", {"old": "parse", "new": "parse_big"}, expect=400)
+    assert "10 ms and 500 ms" in refusal["error"]
+    team.upload({"parse": 10}, "c3")
+    assert (len(team.points("parse")), len(team.points("parse_big"))) == (3, 2)
