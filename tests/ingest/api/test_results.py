@@ -20,6 +20,21 @@ def test_an_identical_repeat_stores_nothing_and_a_differing_one_is_another_run(t
     assert team.points() == [("c5", 100), ("c5", 130)]
 
 
+def test_a_csv_that_lost_its_line_breaks_is_refused(team):
+    answer = team.send("revision,benchmark,value,unitc1,parse,1,ms", revision="c1")
+    assert (answer.status_code, "--data-binary" in answer.json()["error"]) == (400, True)
+
+
+def test_a_misspelt_parameter_is_refused_and_an_unknown_one_is_named(team):
+    body = "revision,benchmark,value\nc1,parse,1\n"
+    for typed, meant in ("pull-request", "pull_request"), ("plattform", "platform"), ("Branch", "branch"):
+        answer = team.send(body, **{typed: "12"})
+        assert (answer.status_code, answer.json()["field"]) == (400, meant)
+    assert not Point.objects.exists()
+    [warning] = team.send(body, project="web").json()["warnings"]
+    assert "'project'" in warning
+
+
 def test_reruns_of_a_commit_are_all_kept(team):
     for job, value in enumerate([100, 104, 98, 100]):
         team.upload(value, "c7", run=f"job-{job}")
