@@ -13,6 +13,7 @@ from abtests.execution.orders import host_and_port
 from ingest.errors import InputError
 
 SHORTEST_KEY = 50
+ESCAPES = "In a password, write / as %2F, ? as %3F and # as %23."
 LOG_LEVELS = ("DEBUG", "INFO", "WARNING", "ERROR")
 
 
@@ -42,15 +43,20 @@ def postgresql(url: str) -> dict[str, Any]:
     try:
         config = environ.Env.db_url_config(url) if url.startswith(("postgres://", "postgresql://")) else {}
     except ValueError:  # Its message may quote the password.
-        raise ImproperlyConfigured(f"{form} In a password, write / as %2F, ? as %3F and # as %23.") from None
+        raise ImproperlyConfigured(f"{form} {ESCAPES}") from None
     if not config.get("NAME"):
         raise ImproperlyConfigured(form)
     return config
 
 
 def broker_url(given: str) -> str:
+    form = "CELERY_BROKER_URL must be like redis://HOST/0 or amqp://HOST, or unset."
     if given and re.split("[:+]", given)[0] not in TRANSPORT_ALIASES:
-        raise ImproperlyConfigured("CELERY_BROKER_URL must be like redis://HOST/0 or amqp://HOST, or unset.")
+        raise ImproperlyConfigured(form)
+    try:
+        _ = urlsplit(given.partition(";")[0]).port  # Celery takes a list of them.
+    except ValueError:
+        raise ImproperlyConfigured(f"{form} {ESCAPES}") from None
     return given
 
 

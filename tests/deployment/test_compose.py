@@ -38,7 +38,7 @@ def test_the_files_agree_with_each_other():
             assert volume in COMPOSE["volumes"]
             assert name not in OURS or folder in prepare  # Or root would own it.
     example = settings((ROOT / "docker/example.env").read_text().splitlines())
-    assert set(re.findall(r"\$\{(\w+)", json.dumps(COMPOSE))) <= set(example)
+    assert set(re.findall(r"\$\{(\w+)(?:}|:\?)", json.dumps(COMPOSE))) <= set(example)
     assert example["POSTGRES_PASSWORD"] == ""
 
 

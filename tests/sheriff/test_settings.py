@@ -32,6 +32,7 @@ def test_the_deployment_checks_and_the_schema_give_no_warning_behind_a_proxy(sta
         ("DATABASE_URL", "postgres://sheriff:hush@localhost"),
         ("DATABASE_URL", "postgres://sheriff:hush/hush@localhost/sheriff"),
         ("CELERY_BROKER_URL", "reddis://:hush@localhost/0"),
+        ("CELERY_BROKER_URL", "redis://:hush/hush@localhost/0"),
         ("WEB_CONCURRENCY", "0"),
         ("SHERIFF_PROXIES", "yes"),
         ("SHERIFF_REQUESTS_PER_MINUTE", "20,000"),
