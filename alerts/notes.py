@@ -3,12 +3,13 @@
 from alerts.log import log
 from alerts.models import CommitNote
 from ingest.errors import InputError
+from ingest.lookup import find_revision
 from ingest.models import Project
 
 
 def add_note(project: Project, actor: str, revision: str, text: str) -> CommitNote:
     with project.locked():
-        commit = project.revisions.filter(name=revision).first()
+        commit = find_revision(project, revision, "revision")
         if commit is None:
             raise InputError(f"revision: there is no commit {revision!r}")
         log(project, actor, f"noted on {commit}: {text}")

@@ -9,6 +9,7 @@ from django.db.models import Exists, OuterRef, QuerySet, RestrictedError
 from ingest import bulk
 from ingest.commits import Commit, record_commits
 from ingest.errors import InputError
+from ingest.lookup import find_revision
 from ingest.models import Branch, BranchPattern, Project, Series
 from ingest.pending import owe_analysis
 from ingest.positions import name_head
@@ -80,12 +81,12 @@ def configure(project: Project, name: str, head: str | None = None, **wishes: An
             _reapply_patterns(project)
             return pattern
         branch = get_branch(project, name, has_upstream=bool(wishes.get("upstream")))
-        is_fork = bool(head and not branch.arrivals and project.revisions.filter(name=head).exists())
-        if head and is_fork:  # A branch without commits starts at its head.
-            record_commits(branch, [Commit(head)])
+        fork = find_revision(project, head, "head") if head and not branch.arrivals else None
+        if fork:  # A branch without commits starts at its head.
+            record_commits(branch, [Commit(fork.name)])
         elif head:
             name_head(branch, head)
-        if wishes or not head or is_fork:
+        if wishes or not head or fork:
             before = _analysis_settings(branch)
             is_new = not branch.configured and not branch.alerts
             for field, value in ((first_time if is_new else {}) | wishes | {"configured": True}).items():

@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from ingest import bulk, hashes
 from ingest.heirs import owe_heirs
+from ingest.lookup import abbreviations
 from ingest.models import Branch, Position, Project, Revision, Series
 from ingest.pending import owe_analysis
 from ingest.positions import place, reorder
@@ -42,8 +43,10 @@ def record_commits(branch: Branch, commits: Collection[Commit], overwrite: bool 
     described = _describe(commits)
     project = branch.project
     mentioned = _mentioned(described)
-    found = _load(project, described, hashes.namesakes_query(project.id, mentioned))
-    if spellings := hashes.unify(branch, mentioned, found):
+    shorts = abbreviations(mentioned)
+    found = _load(project, shorts.union(described))
+    in_short = shorts.intersection(name for each in found for name in (each.name, each.first_parent))
+    if spellings := hashes.unify(branch, mentioned, in_short):
         described = _describe(_respelled(commit, spellings) for commit in commits)
         found = _load(project, described)
     revisions = {each.name: each for each in found if each.name in described}
@@ -91,14 +94,11 @@ def _respelled(commit: Commit, spellings: dict[str, str]) -> Commit:
     return commit._replace(revision=revision, parent=hashes.respelled(commit.parent, spellings))
 
 
-def _load(project: Project, names: Collection[str], also: tuple[str, list[Any]] | None = None) -> list[Revision]:
-    """The known ones and their children. The rows of another query can come along, which spares a round trip."""
+def _load(project: Project, names: Collection[str]) -> list[Revision]:
+    """The known ones and their children."""
     wanted = f"{bulk.is_any('name')} OR {bulk.is_any('first_parent')}"
     sql = f"SELECT * FROM ingest_revision WHERE project_id = %s AND ({wanted})"
-    params = [project.id, *[bulk.as_array(names)] * 2]
-    if also:
-        sql, params = f"{sql} UNION ALL {also[0]}", params + also[1]
-    return list(Revision.objects.raw(sql, params))
+    return list(Revision.objects.raw(sql, [project.id, *[bulk.as_array(names)] * 2]))
 
 
 def _owe_heirs_from(upstream: Branch, revision_ids: list[int]) -> None:

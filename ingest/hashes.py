@@ -2,35 +2,26 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Collection, Iterable
-from typing import Any
+from collections.abc import Collection
 
 from django.db.models import Q
 
 from ingest import bulk
 from ingest.display import FULL_HASH
-from ingest.lookup import SHORTEST_HASH
+from ingest.lookup import SHORT_LENGTHS
 from ingest.models import Branch, Position, Revision
 from ingest.positions import reorder
 from ingest.signals import commits_renamed, names_in_use
 
-SHORT_HASH = re.compile(rf"(?!(?:{FULL_HASH.pattern})\Z)[0-9a-f]{{{SHORTEST_HASH},63}}")
+SHORT_HASH = re.compile(rf"[0-9a-f]{{{SHORT_LENGTHS[0]},{SHORT_LENGTHS[-1]}}}")
 
 
-def namesakes_query(project_id: int, names: Iterable[str]) -> tuple[str, list[Any]] | None:
-    """Finds the commits that may have one of these full hashes in short, as their name or their first parent."""
-    stems = _stems(names)
-    return _starting_with(project_id, stems, "*", "NOT IN") if stems else None
-
-
-def unify(branch: Branch, names: set[str], namesakes: Iterable[Revision]) -> dict[str, str]:
+def unify(branch: Branch, names: set[str], in_short: set[str]) -> dict[str, str]:
     """Gives stored commits their full names, and returns what to write for each name that has another spelling.
 
-    `names` are those that have just arrived. `namesakes` includes what `namesakes_query` found for them.
+    `names` are those that have just arrived, and `in_short` the abbreviations of them that are stored.
     """
-    stems = _stems(names)
-    nearby = {name for each in namesakes for name in (each.name, each.first_parent) if name[:SHORTEST_HASH] in stems}
-    full_names = _complete(branch.project_id, set(filter(SHORT_HASH.fullmatch, names | nearby)), names)
+    full_names = _complete(branch.project_id, in_short.union(filter(SHORT_HASH.fullmatch, names)), names)
     if not full_names:
         return {}
     revisions = branch.project.revisions.only("project", "name", "first_parent", "merged")
@@ -52,35 +43,28 @@ def respelled(names: str, spellings: dict[str, str]) -> str:
     return ",".join(spellings.get(name, name) for name in names.split(","))
 
 
-def _stems(names: Iterable[str]) -> set[str]:
-    return {name[:SHORTEST_HASH] for name in names if FULL_HASH.fullmatch(name)}
-
-
 def _names_in(revision: Revision) -> list[str]:
     return [revision.name, *revision.parent.split(",")]
 
 
-def _starting_with(project_id: int, starts: Collection[str], selected: str, test: str) -> tuple[str, list[Any]]:
-    """Reads one range of an index for each start. `test` says whether the length is `IN` those of full hashes."""
+def _full_hashes_starting_with(project_id: int, starts: Collection[str]) -> list[str]:
+    """Of commits and their first parents. It reads one range of an index for each start."""
     queries = []
     for column in ("name", "first_parent"):
-        where = (
-            f"{column} >= value AND {column} < value || 'g' AND length({column}) {test} (40, 64) AND project_id = %s"
-        )
+        where = f"{column} >= value AND {column} < value || 'g' AND length({column}) IN (40, 64) AND project_id = %s"
         if bulk.on_postgresql():  # The offset keeps the planner from comparing each start with each commit.
             source = f"unnest(%s) value, LATERAL (SELECT * FROM ingest_revision WHERE {where} OFFSET 0) found"
         else:
             source = f"json_each(%s) CROSS JOIN ingest_revision found WHERE {where}"
-        queries.append(f"SELECT found.{selected.format(column)} FROM {source}")
-    return " UNION ALL ".join(queries), [bulk.as_array(starts), project_id] * 2
+        queries.append(f"SELECT found.{column} FROM {source}")
+    return [name for (name,) in bulk.fetch(" UNION ALL ".join(queries), *[bulk.as_array(starts), project_id] * 2)]
 
 
 def _complete(project_id: int, shorts: set[str], arrived: set[str]) -> dict[str, str]:
     """The full hash of each short one that starts exactly one."""
     if not shorts:
         return {}
-    sql, params = _starting_with(project_id, shorts, "{}", "IN")
-    known = sorted(filter(FULL_HASH.fullmatch, arrived.union(name for (name,) in bulk.fetch(sql, *params))))
+    known = sorted(filter(FULL_HASH.fullmatch, arrived.union(_full_hashes_starting_with(project_id, shorts))))
     full_names = {}
     for short in shorts:
         at = bisect_left(known, short)

@@ -1,12 +1,18 @@
 """Finds the commit that a person has named."""
 
 import re
+from collections.abc import Iterable
 
 from ingest.display import FULL_HASH
 from ingest.errors import InputError
 from ingest.models import Project, Revision
 
-SHORTEST_HASH = 7  # Of a stored name that stands for a full hash.
+SHORT_LENGTHS = range(7, 17)  # Of a stored name that stands for a full hash.
+
+
+def abbreviations(names: Iterable[str]) -> set[str]:
+    """Of those that are full hashes."""
+    return {name[:length] for name in filter(FULL_HASH.fullmatch, names) for length in SHORT_LENGTHS}
 
 
 def find_revision(project: Project, name: str, field: str) -> Revision | None:
@@ -15,11 +21,9 @@ def find_revision(project: Project, name: str, field: str) -> Revision | None:
         return revision
     if not re.fullmatch(r"[0-9a-fA-F]{6,64}", name) or project.branches.filter(name=name).exists():
         return None
-    start = name.lower()
+    if starts := abbreviations([start := name.lower()]):
+        return project.revisions.filter(name__any={start, *starts}).order_by("-name").first()
     matches = list(project.revisions.filter(name__startswith=start, name__regex=r"^[0-9a-f]{40,}$")[:2])
     if len(matches) > 1:
         raise InputError(f"{field}: several revisions start with {name!r}")
-    if not matches and FULL_HASH.fullmatch(start):
-        starts = [start[:length] for length in range(SHORTEST_HASH, len(start))]
-        return project.revisions.filter(name__any=starts).order_by("-name").first()
     return matches[0] if matches else None

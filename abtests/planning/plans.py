@@ -12,6 +12,7 @@ from abtests.scheduling.model import Decision, Push, Task, decide
 from ingest.branches import TRUNKS, branch_name, get_branch, trunk
 from ingest.commits import Commit, record_commits
 from ingest.errors import InputError
+from ingest.lookup import find_revision
 from ingest.models import Branch, Project, Revision
 
 SHADOW_ROUNDS = 50  # Of backfill, for one suite on one push.
@@ -86,7 +87,8 @@ def _record_push(project: Project, wishes: Mapping[str, Any]) -> tuple[Branch, R
 
 
 def _likeliest_branch(project: Project, revision: str) -> str:
-    holders = list(project.branches.filter(positions__revision__name=revision).values_list("name", flat=True))
+    known = find_revision(project, revision, "revision")
+    holders = list(project.branches.filter(positions__revision=known).values_list("name", flat=True)) if known else []
     main = str(trunk(project) or TRUNKS[0])
     if len(holders) > 1 and main not in holders:
         raise InputError(f"branch: the commit is on {', '.join(sorted(holders)[:5])}, so say which")

@@ -142,7 +142,7 @@ def _merge_base(branch: Branch | None, revision: str) -> str:
 
 
 def _with_parent(lineage: Lineage, name: str) -> tuple[Revision, str]:
-    commit = lineage.branch.project.revisions.filter(name=name).first()
+    commit = find_revision(lineage.branch.project, name, "revision")
     if not commit or (rank := lineage.rank(commit.id)) == OFF_BRANCH:
         raise InputError(f"revision: {name!r} is not a commit of {lineage.branch.name}")
     if not commit.first_parent and not rank:

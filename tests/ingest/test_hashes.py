@@ -32,7 +32,7 @@ def test_an_imported_history_takes_the_full_hashes_and_keeps_its_alert(team):
 
 
 @pytest.mark.parametrize("full", [A, hashlib.sha256(b"").hexdigest(), "1234567" + A[7:]])
-@pytest.mark.parametrize("lengths", [(7, 64), (64, 7), (39, 64, 8)])
+@pytest.mark.parametrize("lengths", [(7, 64), (64, 7), (16, 64, 8)])
 def test_either_may_come_first(team, full, lengths):
     for value, length in enumerate(lengths):
         team.upload(value, full[:length])
