@@ -32,8 +32,8 @@ class Sheet:
         self._is_export = header.is_export
         self._padding = 0
         self._first_rows = list(islice(self._rows(), max(20, 5000 // self.width)))
-        if not self._first_rows and not header.is_export:
-            raise ValueError("the header: no row follows it. If curl sent the file, it needs --data-binary, not -d")
+        if not self._first_rows and "\n" not in source.head:
+            raise ValueError("the header: nothing follows it. If curl sent the file, it needs --data-binary, not -d")
         self._place_time()
         self.measured = [self.roles["value"]] if header.is_long else self._measured_columns()
         self._dates = Dates(lambda: _cells(self._rows(), [self.roles["time"]]))
