@@ -13,6 +13,8 @@ def settings(trial: Trial) -> Stage:
     trial.form("settings/general/save/", description="Timed again")
     trial.form("settings/general/publish/", public="true")
     trial.command("project", "set", PROJECT, "--repository-url", "https://example.com/wide")
+    trial.command("project", "create", "mistyped")
+    trial.command("project", "delete", "mistyped", "--yes")
     trial.form("settings/branches/save/", name="feature/*", priority=1)
     rule = trial.api("POST", "rules/", name=data.name(4), amount=3)["id"]
     trial.api("PUT", f"rules/{rule}/", name=data.name(4), amount=4)
