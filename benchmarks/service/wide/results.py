@@ -1,6 +1,7 @@
 """How results come in: an import, uploads on time and late, a pull request, and a flood."""
 
 from contextlib import contextmanager
+from itertools import pairwise
 
 from benchmarks.service import data
 from benchmarks.service.wide import files
@@ -79,4 +80,7 @@ def odd_series(trial: Trial) -> Stage:
     trial.api("PATCH", f"series/{first}/", retired=True)
     trial.form("missing/retire/", ids=others)
     trial.form("missing/rename/", "to a new name", old=data.name(1), new="renamed")
-    trial.api("POST", "renames/", "joining two histories", old=data.name(2), new=data.name(3))
+    by_level = sorted(range(2, trial.shape.series), key=trial.levels.__getitem__)
+    # Two that run side by side are joined only if their values are alike.
+    old, new = min(pairwise(by_level), key=lambda pair: trial.levels[pair[1]] / trial.levels[pair[0]])
+    trial.api("POST", "renames/", "joining two histories", old=data.name(old), new=data.name(new))
