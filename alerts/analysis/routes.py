@@ -6,9 +6,9 @@ from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Q
 
-from alerts.models import Alert, Summary
+from alerts.models import Alert
 from ingest.arrays import Ints
 from ingest.lineage import OFF_BRANCH, Lineage, load_lineages
 from ingest.models import Project, Revision
@@ -34,8 +34,9 @@ class Routes:
     """Answers whether one alert's suspects reached another's range. The alerts of one push share the answer."""
 
     def __init__(self, project: Project) -> None:
-        # A branch keeps its alerts when they are turned off, and so they keep their copies.
-        alerting = project.branches.filter(Q(alerts=True) | Exists(Summary.objects.filter(branch=OuterRef("id"))))
+        # An upstream keeps its alerts when they are turned off, and so they keep their copies.
+        is_upstream = Q(id__in=project.branches.filter(alerts=True).values("upstream"))
+        alerting = project.branches.filter(Q(alerts=True) | is_upstream)
         self.project, self.branches = project, {branch.id: branch for branch in alerting}
         self.lineages: dict[int, Lineage] = {}
         self.upstreams = cache(self._upstreams)

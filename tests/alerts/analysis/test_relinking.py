@@ -84,3 +84,13 @@ def test_an_original_still_counts_when_its_branch_s_alerts_are_turned_off(team, 
         pick(team, "c41")
     team.history(levels((5, 110.5)), first=26, prefix="r", branch=RELEASE)
     assert link(team) == original(team)
+
+
+def test_the_copies_on_branches_that_stop_alerting_stay_as_they_are(team):
+    team.call("post", "branches/", {"name": "lts/*"})
+    for branch in ("main", "lts/1", "lts/2"):
+        team.history(levels((40, 100), (20, 110)), branch=branch)
+    before = team.alerts()
+    team.call("delete", "branches/?name=lts/*")
+    assert team.alerts() == before
+    assert [alert["original"] for alert in before] == [None, before[0]["id"], before[0]["id"]]
