@@ -2,6 +2,7 @@
 
 import pytest
 
+from alerts.analysis.routes import Routes
 from tests.support.team import hour, levels
 
 RELEASE = "release/1"
@@ -94,3 +95,4 @@ def test_the_copies_on_branches_that_stop_alerting_stay_as_they_are(team):
     team.call("delete", "branches/?name=lts/*")
     assert team.alerts() == before
     assert [alert["original"] for alert in before] == [None, before[0]["id"], before[0]["id"]]
+    assert [branch.name for branch in Routes(team.project).branches.values()] == ["main"]  # Or all would be kin.
