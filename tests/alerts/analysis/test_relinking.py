@@ -95,4 +95,5 @@ def test_the_copies_on_branches_that_stop_alerting_stay_as_they_are(team):
     team.call("delete", "branches/?name=lts/*")
     assert team.alerts() == before
     assert [alert["original"] for alert in before] == [None, before[0]["id"], before[0]["id"]]
-    assert [branch.name for branch in Routes(team.project).branches.values()] == ["main"]  # Or all would be kin.
+    linked = {branch.name for branch in Routes(team.project).branches.values()}
+    assert linked == {"main", RELEASE}  # With no upstream, the others would each be held against all.
